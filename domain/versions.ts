@@ -114,3 +114,12 @@ export function mergeConstraints(constraints: readonly string[]): string {
   const terms = constraints.flatMap(termsOf).sort((a, b) => semver.compare(a.version, b.version) || rank(a) - rank(b));
   return [...new Set(terms.map(spell))].join(', ');
 }
+
+export function requireAdmitted(constraint: string | undefined, version: string): void {
+  if (constraint === undefined || admits(constraint, version)) return;
+  throw new TfwaveError(
+    'constraint-excludes-version',
+    `"${constraint}" does not admit ${version}.`,
+    'Make change.candidate_constraint and change.candidate_version agree.',
+  );
+}

@@ -10,6 +10,7 @@ import {
   count,
   duration,
   label,
+  lenient,
   line,
   listOf,
   oneOrList,
@@ -86,14 +87,14 @@ export const contractSchema = z.strictObject({
   engine: word(['terraform', 'tofu']).default('terraform').describe('The CLI that plans and applies.'),
   stacks: listOf(stackSchema).describe('Stacks that need more than a directory. Any other is named by its path.'),
   waves: listOf(waveSchema).describe('Waves between `canary` and `production`, in order.'),
-  allowed: listOf(z.union([sentence, allowedRuleSchema])).describe(
+  allowed: listOf(z.union([sentence, lenient(allowedRuleSchema)])).describe(
     'Differences that are explained in advance. A sentence is a checklist item for approvers.',
   ),
-  block: listOf(z.union([sentence, blockRuleSchema])).describe(
+  block: listOf(z.union([sentence, lenient(blockRuleSchema)])).describe(
     'Differences that always block. A sentence is a checklist item for approvers.',
   ),
   evidence: listOf(sentence).describe('Checklist items for approvers.'),
-  risks: listOf(riskRowSchema).describe('Rows added to the built-in risk tables.'),
+  risks: listOf(lenient(riskRowSchema)).describe('Rows added to the built-in risk tables.'),
   policies: listOf(repositoryPath).describe('Directories of Rego policies for conftest.'),
   checks: listOf(checkSchema).describe('What proves that a stack works after its apply.'),
   approvals: z

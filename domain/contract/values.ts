@@ -70,3 +70,24 @@ export const repositoryPath = relativePath.refine((path) => !leavesRepository(pa
 export const label = line
   .regex(/^[A-Za-z0-9][A-Za-z0-9._-]{0,62}$/, 'must be up to 63 letters, digits, ".", "_" or "-", such as low-impact')
   .refine((name) => !/\.\.|\.$|\.lock$/.test(name), 'must not hold "..", or end in "." or ".lock"');
+
+export const isMapping = (value: unknown): value is Record<string, unknown> =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+function tidyRuleValue(key: string, value: unknown): unknown {
+  if (key === 'action' || key === 'category') return typeof value === 'string' ? value.trim().toLowerCase() : value;
+  if (key === 'types' || key === 'paths') return [value].flat();
+  if (key === 'stacks')
+    return [value].flat().map((name) => (typeof name === 'string' && name ? normalPath(name) : name));
+  return value;
+}
+
+/** Lets a rule or a risk row be written as loosely as the rest: words in any case, one value for a list. */
+export const lenient = <Rule extends z.ZodType>(rule: Rule) =>
+  z.preprocess(
+    (value) =>
+      isMapping(value)
+        ? Object.fromEntries(Object.entries(value).map(([key, each]) => [key, tidyRuleValue(key, each)]))
+        : value,
+    rule,
+  );
