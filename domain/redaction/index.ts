@@ -1,0 +1,2 @@
+export { createRedactor, REDACTED, type Redactor } from './redactor.js';
+export { secretsOfPlans, secretsOfState } from './secrets.js';
