@@ -1,4 +1,4 @@
-import type { TLSConfig } from '@temporalio/client';
+import type { ConnectionOptions } from '@temporalio/client';
 import { loadClientConnectConfig } from '@temporalio/envconfig';
 import { messageOf, TfwaveError } from '../domain/errors.js';
 import type { Settings } from './settings.js';
@@ -7,7 +7,7 @@ import type { Settings } from './settings.js';
 export interface Target {
   embedded: boolean;
   namespace: string;
-  options: { address: string; tls?: TLSConfig | boolean | null; apiKey?: string; metadata?: Record<string, string> };
+  options: Pick<ConnectionOptions, 'tls' | 'metadata'> & { address: string; apiKey?: string };
 }
 
 export const embeddedTarget = (port: number): Target => ({
