@@ -15,7 +15,7 @@ export interface TemporalConnection {
 const CONNECT_TIMEOUT_MS = 3000;
 
 export async function connect(settings: Settings): Promise<TemporalConnection> {
-  return connectTo(externalTarget(settings) ?? (await runningEmbeddedTarget(settings)));
+  return connectTo(await findTarget(settings));
 }
 
 export async function connectTo({ embedded, namespace, options }: Target): Promise<TemporalConnection> {
@@ -46,8 +46,11 @@ export async function connectTo({ embedded, namespace, options }: Target): Promi
   return { client, embedded, address: options.address, close: connection.close.bind(connection) };
 }
 
-/** A port counts only while its lock is held: later, another home's server may listen there. */
-async function runningEmbeddedTarget({ home }: Settings): Promise<Target> {
+/** The embedded server's port counts only while its lock is held: later, another home's server may listen there. */
+export async function findTarget(settings: Settings): Promise<Target> {
+  const external = externalTarget(settings);
+  if (external) return external;
+  const { home } = settings;
   const port = (await holderOf(home, 'server'))?.port ?? (await holderOf(home, 'up'))?.port;
   if (port) return embeddedTarget(port);
   throw new TfwaveError('not-running', `The embedded server of ${home} is not running.`, 'tfwave up --detach');
