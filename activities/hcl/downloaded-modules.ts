@@ -2,6 +2,7 @@ import { readFile } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import { z } from 'zod';
 import type { Engine } from '../../domain/provider-address.js';
+import { withoutCredentials } from '../../domain/url-credentials.js';
 import { type Module, readModule } from './read-module.js';
 import { ifAbsent } from './tree-paths.js';
 
@@ -27,8 +28,7 @@ export async function downloadedModules(tree: string, root: string, engine: Engi
     if (Key === '') continue;
     modules.push({
       name: `module.${Key.replaceAll('.', '.module.')}`,
-      // A git source can carry credentials.
-      source: Source.replace(/\/\/[^/@]*@/, '//').replace(/sshkey=[^&]*/, 'sshkey='),
+      source: withoutCredentials(Source),
       version: Version,
       remote: Dir.startsWith('.terraform/'),
       module: await readModule(tree, posix.relative(tree, posix.resolve(tree, root, Dir)) || '.', engine),

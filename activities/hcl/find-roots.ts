@@ -6,6 +6,7 @@ import { calledPath, configNames, isLocalSource, readModule } from './read-modul
 import { followLinks } from './tree-paths.js';
 
 const OPEN_FILES = 16;
+const LOCAL_SOURCE = /\bsource\b[^"\n]{0,200}(?:"\s*:\s*)?"(\.[^"\n]*)"/g;
 const DOWNLOADED = /(^|\/)(\.terraform|\.terragrunt-cache|node_modules)\//;
 
 /** Of the tracked `files`, the directories that Terraform runs in. */
@@ -17,17 +18,21 @@ export async function findRoots(tree: string, files: string[], engine: Engine): 
     names.set(posix.dirname(file), siblings);
   }
   const candidates = [...names].filter(([, each]) => configNames(each, engine).length > 0);
-  const called = new Set<string>();
-  const certain = new Set<string>();
   const limit = pLimit(OPEN_FILES);
-  await limit.map(candidates, async ([directory, each]) => {
-    const { calls, backend } = await readModule(tree, directory, engine, /\b(module|backend|cloud)\b(?!\.)/);
-    if (backend || each.includes(LOCKFILE)) certain.add(directory);
+  const called = new Set<string>();
+  await limit.map(candidates, async ([directory]) => {
+    // Parsing is the slow part, and most files call only modules that are known already.
+    const mayCallAnother = (text: string) =>
+      text.includes('module') &&
+      [...text.matchAll(LOCAL_SOURCE)].some(([, source = '']) => !called.has(calledPath(directory, source)));
+    const { calls } = await readModule(tree, directory, engine, mayCallAnother);
     for (const { source } of calls) if (isLocalSource(source)) called.add(calledPath(directory, source));
   });
   const modules = new Set(await limit.map([...called], async (path) => (await followLinks(tree, path)).real));
-  return candidates
-    .map(([directory]) => directory)
-    .filter((directory) => certain.has(directory) || !modules.has(directory))
-    .sort();
+  const roots = await limit.map(candidates, async ([directory, each]) => {
+    if (!modules.has(directory) || each.includes(LOCKFILE)) return [directory];
+    const { backend } = await readModule(tree, directory, engine, (text) => /\b(backend|cloud)\b/.test(text));
+    return backend ? [directory] : [];
+  });
+  return roots.flat().sort();
 }

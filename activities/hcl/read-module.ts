@@ -95,7 +95,12 @@ function callsOf(files: ConfigFile[]): ModuleCall[] {
 }
 
 /** An absent directory is an empty module: Terraform reports it better. `wanted` spares the parse of other files. */
-export async function readModule(tree: string, directory: string, engine: Engine, wanted?: RegExp): Promise<Module> {
+export async function readModule(
+  tree: string,
+  directory: string,
+  engine: Engine,
+  wanted?: (text: string) => boolean,
+): Promise<Module> {
   const entries = await readdir(join(tree, directory), { withFileTypes: true }).catch(ifAbsent([]));
   const links = new Set(entries.filter((entry) => entry.isSymbolicLink()).map(({ name }) => name));
   const files: ConfigFile[] = [];
@@ -105,7 +110,7 @@ export async function readModule(tree: string, directory: string, engine: Engine
   )) {
     const own = posix.join(directory, name);
     const text = await readFile(join(tree, own), 'utf8').catch(ifAbsent(undefined));
-    if (text === undefined || wanted?.test(text) === false) continue;
+    if (text === undefined || wanted?.(text) === false) continue;
     const path = links.has(name) ? (await followLinks(tree, own)).real : own;
     files.push({ path, text, facts: await factsOf(name, text) });
   }

@@ -1,6 +1,7 @@
 import { readFile } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import { type Engine, sameProvider } from '../../domain/provider-address.js';
+import { withoutCredentials } from '../../domain/url-credentials.js';
 import type { Backend } from './file-facts.js';
 import { LOCKFILE, readLockfile } from './lockfile.js';
 import { reachOf } from './reach.js';
@@ -32,7 +33,9 @@ export async function readRoot(
 ): Promise<RootConfig> {
   const modules = await readModules(tree, root, engine);
   const [own, ...called] = modules;
-  const remoteModules = modules.flatMap(({ calls }) => calls.filter(({ source }) => !isLocalSource(source)));
+  const remoteModules = modules
+    .flatMap(({ calls }) => calls.filter(({ source }) => !isLocalSource(source)))
+    .map((call) => ({ ...call, source: withoutCredentials(call.source) }));
   const lock = await readFile(join(tree, root, LOCKFILE), 'utf8').catch(ifAbsent(undefined));
   const locked =
     lock === undefined ? undefined : (await readLockfile(lock, posix.join(root, LOCKFILE))).map(({ source }) => source);

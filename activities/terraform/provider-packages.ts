@@ -2,6 +2,7 @@ import { mkdir, mkdtemp, readdir, readFile, rename, rm, writeFile } from 'node:f
 import { join, resolve } from 'node:path';
 import { execa } from 'execa';
 import { TfwaveError } from '../../domain/errors.js';
+import { withoutCredentials } from '../../domain/url-credentials.js';
 import { LOCKFILE, type LockEntry, readLockfile } from '../hcl/lockfile.js';
 
 /** Where one provider's packages come from, and where they go. */
@@ -35,13 +36,7 @@ async function lockWith(from: PackageSource, constraint: string, args: string[],
     const [entry] = result.failed ? [] : await readLockfile(await readFile(join(cwd, LOCKFILE), 'utf8'));
     if (entry) return { entry };
     const said = (result.stderr || result.shortMessage || '').replace(/[\s│╷╵]+/g, ' ').trim();
-    // A mirror's URL can carry credentials.
-    return {
-      failure: said
-        .replace(/\/\/[^\s/@]*@/g, '//')
-        .replace(/(https?:[^\s?]*)\?\S*/g, '$1')
-        .slice(0, 700),
-    };
+    return { failure: withoutCredentials(said).slice(0, 700) };
   } finally {
     await rm(cwd, { recursive: true, force: true });
   }

@@ -61,6 +61,13 @@ const invalid = (place: string, message: string, next = 'Correct it; docs/contra
 
 const describe = ({ path, message }: Problem) => `${pathText(path)}${/^[A-Z]/.test(message) ? ':' : ''} ${message}`;
 
+/** Text copied from a web page can have no-break spaces in its indentation and after its keys. */
+const plainSpaces = (text: string): string =>
+  text
+    .replace(/^\uFEFF/, '')
+    .replace(/\r\n?/g, '\n')
+    .replace(/^[ \u00A0-]*(?:\w+:[ \u00A0]*)?/gm, (start) => start.replaceAll('\u00A0', ' '));
+
 export function readContract(text: string, fileName: string): Contract {
   if (text.length > MAX_CONTRACT_LENGTH) {
     throw new TfwaveError(
@@ -75,7 +82,8 @@ export function readContract(text: string, fileName: string): Contract {
   const garbled = Math.max(text.indexOf('\0'), text.indexOf('\uFFFD'));
   if (garbled >= 0)
     fail(text.slice(0, garbled).split('\n').length, 'this is not UTF-8 text', 'Save the file as UTF-8.');
-  const { value, lineOf } = readYaml(text.replace(/^\uFEFF/, '').replace(/\r\n?/g, '\n'), fail);
+  if (/^\s*```/.test(text)) fail(1, 'the file starts with a Markdown fence', 'Remove the lines with ```.');
+  const { value, lineOf } = readYaml(plainSpaces(text), fail);
   if (value === null)
     fail(1, 'the contract is empty', 'Add "change" with provider, candidate_constraint and canary_stack.');
   const refuse: Refuse = (problem) => fail(lineOf(problem.path), describe(problem), problem.next);

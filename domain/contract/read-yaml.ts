@@ -15,7 +15,8 @@ function offsetOf(document: Document, path: KeyPath): number {
     if (isSeq(node) && typeof key === 'number') {
       node = place = node.items[key];
     } else if (isMap(node)) {
-      const pair = node.items.find((each) => String(each.key).toLowerCase() === String(key).toLowerCase());
+      const named = node.items.filter((each) => String(each.key).toLowerCase() === String(key).toLowerCase());
+      const pair = named.at(-1);
       // Staying on the mapping serves one value given for a list, and the keys of an unindented "change".
       if (pair && !(key === 'change' && path.length > 1 && !isMap(pair.value))) node = pair.value;
       place = pair?.key;
@@ -42,7 +43,8 @@ export function readYaml(text: string, fail: Fail): { value: unknown; lineOf: (p
       if (!anchors.has(node.source))
         fail(lineAt(node.range?.[0]), 'a value that starts with * is read as an alias', QUOTE_IT);
     } else if (isNode(node) && node.anchor) anchors.add(node.anchor);
-    if (isScalar(node) && ['number', 'boolean'].includes(typeof node.value)) node.value = node.source;
+    if (isScalar(node) && ['number', 'boolean', 'object'].includes(typeof node.value) && node.value !== null)
+      node.value = node.source;
     if (!isMap(node)) return;
     const seen = new Map<string, number>();
     for (const { key } of node.items) {

@@ -84,7 +84,7 @@ const checkSchema = z
 /** The shape of campaign.yaml. Rules that span several keys are in cross-checks.ts. */
 export const contractSchema = z.strictObject({
   change: changeSchema.describe('What moves, and where it goes first.'),
-  engine: word(['terraform', 'tofu']).default('terraform').describe('The CLI that plans and applies.'),
+  engine: word(['terraform', 'tofu']).prefault('terraform').describe('The CLI that plans and applies.'),
   stacks: listOf(stackSchema).describe('Stacks that need more than a directory. Any other is named by its path.'),
   waves: listOf(waveSchema).describe('Waves between `canary` and `production`, in order.'),
   allowed: listOf(z.union([sentence, lenient(allowedRuleSchema)])).describe(
@@ -99,14 +99,14 @@ export const contractSchema = z.strictObject({
   checks: listOf(checkSchema).describe('What proves that a stack works after its apply.'),
   approvals: z
     .strictObject({
-      required: count.default(1).describe('How many people approve each gate; at most as many as `from` names.'),
+      required: count.prefault(1).describe('How many people approve each gate; at most as many as `from` names.'),
       from: listOf(line).describe('Who may approve. Default: anyone.'),
       remind_after: positiveDuration.default('24h').describe('When a waiting gate is overdue.'),
     })
     .prefault({})
     .describe('Who approves a wave.'),
   landing: word(['branch', 'pull_request'])
-    .default('branch')
+    .prefault('branch')
     .describe('How a wave reaches the base branch: a local branch that a person merges, or a pull request.'),
   rollback: z
     .strictObject({

@@ -14,7 +14,12 @@ export const sentence = z.string().trim().min(1, 'must not be empty').max(2000);
 
 /** One value or a list of them, read as a list. */
 export const oneOrList = <Item extends z.ZodType>(item: Item) =>
-  z.preprocess((value) => (Array.isArray(value) ? value : [value]), z.array(item)).meta({ oneOrList: true });
+  z
+    .preprocess(
+      (value) => (Array.isArray(value) || value === undefined || value === null ? value : [value]),
+      z.array(item),
+    )
+    .meta({ oneOrList: true });
 
 export const listOf = <Item extends z.ZodType>(item: Item) => oneOrList(item).default([]);
 
