@@ -1,10 +1,10 @@
-import jsonc, { type Node, type ParseError } from 'jsonc-parser';
+import { type Node, type ParseError, parseTree } from 'jsonc-parser';
 import { type Item, interpolation, type Syntax } from './syntax.js';
 
 /** Reads Terraform's JSON syntax. */
 export function parseJson(text: string): Syntax {
   const errors: ParseError[] = [];
-  const root = jsonc.parseTree(text.replace(/^\uFEFF/, ' '), errors);
+  const root = parseTree(text.replace(/^\uFEFF/, ' '), errors);
   const climbing: string[] = [];
 
   // Nodes are visited in order, so lines are counted once.

@@ -18,9 +18,24 @@ export interface LockRequest extends Omit<PackageSource, 'source'> {
 
 // The likeliest first, since each try can be a download.
 const PLATFORMS = [
-  ...['darwin_arm64', 'linux_amd64', 'darwin_amd64', 'linux_arm64', 'windows_amd64'],
-  ...['windows_arm64', 'windows_386', 'linux_386', 'linux_arm', 'linux_s390x', 'linux_ppc64le'],
-  ...['freebsd_amd64', 'freebsd_arm64', 'freebsd_386', 'freebsd_arm', 'openbsd_amd64', 'openbsd_386', 'solaris_amd64'],
+  'darwin_arm64',
+  'linux_amd64',
+  'darwin_amd64',
+  'linux_arm64',
+  'windows_amd64',
+  'windows_arm64',
+  'windows_386',
+  'linux_386',
+  'linux_arm',
+  'linux_s390x',
+  'linux_ppc64le',
+  'freebsd_amd64',
+  'freebsd_arm64',
+  'freebsd_386',
+  'freebsd_arm',
+  'openbsd_amd64',
+  'openbsd_386',
+  'solaris_amd64',
 ];
 
 const NAME_PLATFORMS =

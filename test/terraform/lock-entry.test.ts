@@ -1,3 +1,4 @@
+/* oxlint-disable jest/no-standalone-expect -- the rule does not know testOnLinux */
 import { once } from 'node:events';
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { createServer } from 'node:https';
