@@ -1,1 +1,2 @@
-export {};
+export { campaign } from './campaign.js';
+export { readView } from './read-view.js';

@@ -13,14 +13,14 @@ export async function tryLockFile(path: string): Promise<FileHandle | undefined>
   return undefined;
 }
 
-export async function withFileLock<T>(path: string, work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+export async function withFileLock<T>(path: string, work: (fd: number) => Promise<T>, signal?: AbortSignal): Promise<T> {
   let handle = await tryLockFile(path);
   while (!handle) {
     await sleep(25, undefined, { signal });
     handle = await tryLockFile(path);
   }
   try {
-    return await work();
+    return await work(handle.fd);
   } finally {
     await handle.close();
   }

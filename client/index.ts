@@ -1,0 +1,12 @@
+export type { Comparison } from '../domain/attribution/comparison.js';
+export type { DecisionKind } from '../domain/campaign/decision-schema.js';
+export type { StackState } from '../domain/campaign/headline.js';
+export type { JournalEntry } from '../domain/campaign/journal.js';
+export type { Cause, Verdict } from '../domain/causes/cause.js';
+export type { Contract } from '../domain/contract/schema.js';
+export { TfwaveError } from '../domain/errors.js';
+export type { ReturnPath } from '../domain/return-path.js';
+export type { DecisionFields, DecisionResult } from './decisions.js';
+export type { Started, StartOptions } from './start.js';
+export type { CampaignStatus, CampaignSummary, StackStatus } from './status.js';
+export { type Causes, type ExplainedCause, type RollbackPreview, type StackReport, Tfwave } from './tfwave.js';

@@ -1,0 +1,100 @@
+import type { View } from '../activities/evidence/views.js';
+import {
+  decodeRows,
+  type GateHeadline,
+  type Headline,
+  type StackRow,
+  type StackState,
+} from '../domain/campaign/headline.js';
+import { TfwaveError } from '../domain/errors.js';
+import type { CampaignMemo } from '../workflows/messages.js';
+import { readEvidence } from './evidence-reader.js';
+import type { Link } from './link.js';
+import type { Published } from './published.js';
+
+export type Roster = View<'roster'>;
+
+export type StackStatus = Roster['stacks'][number] &
+  StackRow & {
+    /** What the worker is doing with it at this moment. */
+    step?: string | undefined;
+    /** The passing fault that this step is being retried for. */
+    retrying?: string | undefined;
+    problem?: string | undefined;
+  };
+
+/** One campaign in a list. It needs no worker and no evidence. */
+export interface CampaignSummary extends Headline {
+  counts: Partial<Record<StackState, number>>;
+}
+
+export interface CampaignStatus extends CampaignSummary {
+  gate: (GateHeadline & Partial<View<'gate'>>) | null;
+  /** Null, with `stacks` empty, when the evidence is on a worker that does not answer. */
+  campaign: Omit<Roster, 'stacks'> | null;
+  stacks: StackStatus[];
+  appliedUnmerged: string[];
+}
+
+/** On-call must get the headline quickly when the worker is down. */
+const STATUS_PATIENCE_MS = 3000;
+
+export function summaryOf({ headline, rows }: CampaignMemo): CampaignSummary {
+  const counts: CampaignSummary['counts'] = {};
+  for (const { state } of decodeRows(rows)) counts[state] = (counts[state] ?? 0) + 1;
+  return { ...headline, counts };
+}
+
+/** Joins the memo with the evidence that it refers to. That evidence never changes, so each part is read once. */
+export class StatusReader {
+  private readonly known = new Map<string, { key: string; view: unknown }>();
+
+  constructor(private readonly link: Link) {}
+
+  async statusOf(memo: CampaignMemo, working: Published['working']): Promise<CampaignStatus> {
+    const summary = summaryOf(memo);
+    const { gate } = summary;
+    const campaign = { id: summary.id, frozen: summary.frozen };
+    const [roster, gateView] = await Promise.all([
+      this.read({ campaign, view: 'roster', arguments: {} }),
+      gate?.review && !gate.amendment
+        ? this.read({
+            campaign,
+            view: 'gate',
+            arguments: { wave: gate.wave, review: gate.review, previous: gate.previous },
+          })
+        : undefined,
+    ]);
+    const rows = decodeRows(memo.rows);
+    const steps = new Map(working.map(({ stack, ...step }) => [stack, step]));
+    const problems = new Map(summary.problems.map(({ stack, message }) => [stack, message]));
+    const { stacks: named = [], ...about } = roster ?? {};
+    const stacks = named.flatMap((stack, index) => {
+      const row = rows[index];
+      return row ? [{ ...stack, ...row, ...steps.get(stack.name), problem: problems.get(stack.name) }] : [];
+    });
+    return {
+      ...summary,
+      gate: gate && { ...gate, ...gateView },
+      campaign: roster ? (about as Omit<Roster, 'stacks'>) : null,
+      stacks,
+      appliedUnmerged: stacks.filter(({ appliedUnmerged }) => appliedUnmerged).map(({ name }) => name),
+    };
+  }
+
+  private async read<Name extends 'roster' | 'gate'>(
+    request: Parameters<typeof readEvidence<Name>>[1],
+  ): Promise<View<Name> | undefined> {
+    const [slot, key] = [`${request.campaign.id} ${request.view}`, JSON.stringify(request)];
+    const known = this.known.get(slot);
+    if (known?.key === key) return known.view as View<Name>;
+    try {
+      const view = await readEvidence(this.link, request, STATUS_PATIENCE_MS);
+      this.known.set(slot, { key, view });
+      return view;
+    } catch (error) {
+      if (error instanceof TfwaveError && error.code === 'no-worker') return undefined;
+      throw error;
+    }
+  }
+}

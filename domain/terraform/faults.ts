@@ -1,0 +1,40 @@
+import type { Diagnostic } from '../diagnostic.js';
+
+/** Why a command failed, which decides between retrying, calling the operator, and blaming the upgrade. */
+export type Fault = 'lock' | 'passing' | 'credentials' | 'environment' | 'configuration';
+
+const SIGNS: [Fault, RegExp][] = [
+  ['lock', /Error acquiring the state lock|Error locking state/i],
+  [
+    'credentials',
+    /ExpiredToken|token (has |is )?expired|InvalidClientTokenId|InvalidAccessKeyId|SignatureDoesNotMatch|no valid credential|failed to refresh cached|AccessDenied|Unauthori[sz]ed|Authori[sz]ationFailed|AADSTS\d|az login|could not find default credentials|invalid_grant|password authentication failed|failed to get shared config profile|Status ?Code[:=] ?40[13]/i,
+  ],
+  [
+    'passing',
+    /text file busy|connection (reset|refused)|i\/o timeout|handshake timeout|deadline exceeded|temporary failure|unexpected EOF|Throttling|Rate exceeded|Too ?Many ?Requests|Status ?Code[:=] ?(429|50[0234])|Plugin did not respond|Request cancelled|timeout while waiting for plugin|^The command was killed/i,
+  ],
+  [
+    'environment',
+    /no space left on device|permission denied|no such host|Failed to (install|query available) provider/i,
+  ],
+];
+
+const CONSTRAINT_CONFLICT = /does not match configured version constraint|no available releases match/i;
+
+export function faultOf(diagnostics: Diagnostic[]): Fault {
+  const errors = diagnostics
+    .filter(({ severity }) => severity === 'error')
+    .map(({ summary, detail }) => `${summary} ${detail}`.replace(/\s+/g, ' '));
+  if (errors.some((text) => CONSTRAINT_CONFLICT.test(text))) return 'configuration';
+  return SIGNS.find(([, sign]) => errors.some((text) => sign.test(text)))?.[0] ?? 'configuration';
+}
+
+export const isWorthRetrying = (fault: Fault): boolean => fault === 'lock' || fault === 'passing';
+
+export const NEXT_STEP: Record<Fault, string> = {
+  lock: 'Wait for the holder. If it is dead, release the lock yourself with `force-unlock`. Then resume.',
+  passing: 'It kept failing for some minutes. Resume to try again.',
+  credentials: "Renew the worker's credentials (restart it if they are in its environment), then resume.",
+  environment: 'Mend that on the worker, then resume.',
+  configuration: 'Commit a mend and resume, bring it in through change.fixes and amend, or skip the stack.',
+};

@@ -1,0 +1,24 @@
+export const LOCKFILE = '.terraform.lock.hcl';
+
+export const isLockfile = (path: string): boolean => path === LOCKFILE || path.endsWith(`/${LOCKFILE}`);
+export const isConfiguration = (path: string): boolean => /\.(tf|tofu)(\.json)?$/.test(path);
+export const isVariables = (path: string): boolean => /\.tfvars(\.json)?$/.test(path);
+export const isTerraformFile = (path: string): boolean =>
+  isLockfile(path) || isConfiguration(path) || isVariables(path);
+
+export const isState = (path: string): boolean => path.endsWith('.tfstate');
+/** Backups and lock notes that Terraform leaves beside a local state. */
+export const isStateLitter = (path: string): boolean => /\.tfstate(\.\d+)?\.(backup|lock\.info)$/.test(path);
+
+/** Whether a repository-relative path is `folder` or lies under it. */
+export const isWithin = (folder: string, path: string): boolean =>
+  folder === '.' ? !isOutside(path) : path === folder || path.startsWith(`${folder}/`);
+
+export const isOutside = (path: string): boolean => path === '..' || path.startsWith('../');
+
+/** The folders that hold a repository-relative path, nearest first, down to `.`. */
+export function foldersAbove(path: string): string[] {
+  if (path === '.') return [];
+  const names = path.split('/');
+  return names.map((_, depth) => names.slice(0, names.length - 1 - depth).join('/') || '.');
+}
