@@ -61,7 +61,10 @@ export function expressionsAt(block: ResourceBlock, path: Path): Value[] {
   let top = true;
   for (const step of path) {
     if (typeof step === 'number') continue;
-    const inside = (node: Value) => (!top && isExpression(node) ? [node] : [child(node, step) ?? []].flat());
+    const inside = (node: Value): Value[] => {
+      const inner = !top && isExpression(node) ? node : (child(node, step) ?? []);
+      return Array.isArray(inner) ? inner : [inner];
+    };
     nodes = nodes.flatMap(inside);
     top = false;
   }

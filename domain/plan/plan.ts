@@ -27,10 +27,6 @@ export interface PlannedChange extends Transition {
   replacePaths: Path[];
 }
 
-export interface PlannedOutput extends Transition {
-  action: PlannedChange['action'];
-}
-
 export interface StateObject {
   address: string;
   mode: string;
@@ -52,7 +48,8 @@ export interface Plan {
   changes: Map<string, PlannedChange>;
   /** What the refresh found. Its `before` is the stored state, already upgraded. */
   refreshed: Map<string, PlannedChange>;
-  outputs: Map<string, PlannedOutput>;
+  /** Each is an object `output.NAME` with one attribute, `value`, so that one set of rules serves both. */
+  outputs: Map<string, PlannedChange>;
   prior: Map<string, StateObject>;
   planned: Map<string, StateObject>;
   priorOutputs: Value;
@@ -69,3 +66,5 @@ export interface Plan {
 /** An address alone is not unique: a deposed object shares it with the current one. */
 export const objectKey = (address: string, deposed?: string): string =>
   deposed === undefined ? address : `${address} (deposed ${deposed})`;
+
+export const changesAndOutputs = (plan: Plan) => new Map([...plan.changes, ...plan.outputs]);

@@ -106,6 +106,23 @@ function readChange(entry: Value): PlannedChange {
   return change;
 }
 
+function readOutput(address: string, change: Value): PlannedChange {
+  const { action, steps, before, after, beforeMarks, afterMarks } = readTransition(change, address);
+  return {
+    address,
+    mode: 'output',
+    type: 'output',
+    provider: '',
+    action,
+    steps,
+    replacePaths: [],
+    before: action === 'create' ? null : { value: before },
+    after: { value: after },
+    beforeMarks: { value: beforeMarks },
+    afterMarks: { value: afterMarks },
+  };
+}
+
 function readChanges(entries: Value[], duplicates: 'refuse' | 'keep-last'): Map<string, PlannedChange> {
   const changes = new Map<string, PlannedChange>();
   for (const change of entries.map(readChange)) {
@@ -160,7 +177,9 @@ export function readPlan(text: string, label: string): Plan {
       complete: document.complete !== false,
       changes: readChanges(listAt(document, 'resource_changes'), 'refuse'),
       refreshed: readChanges(listAt(document, 'resource_drift'), 'keep-last'),
-      outputs: new Map(entriesOf(outputs).map(([name, change]) => [name, readTransition(change, `output ${name}`)])),
+      outputs: new Map(
+        entriesOf(outputs).map(([name, change]) => [`output.${name}`, readOutput(`output.${name}`, change)]),
+      ),
       prior: readObjects(valueAt(document, ['prior_state', 'values', 'root_module'])),
       planned: readObjects(valueAt(document, ['planned_values', 'root_module'])),
       priorOutputs: valueAt(document, ['prior_state', 'values', 'outputs']),

@@ -50,15 +50,14 @@ function* copiesIn(plan: Plan): Generator<[key: string, value: Value, marks: Val
   for (const objects of [plan.prior, plan.planned]) {
     for (const [key, { values, marks }] of objects) yield [key, values, marks];
   }
-  const outputs = [...plan.outputs].map(([name, output]) => [`output.${name}`, output] as const);
-  for (const changes of [plan.changes, plan.refreshed, outputs]) {
+  for (const changes of [plan.changes, plan.refreshed, plan.outputs]) {
     for (const [key, change] of changes) {
       yield [key, change.before, change.beforeMarks];
       yield [key, change.after, change.afterMarks];
     }
   }
   for (const [name, output] of entriesOf(plan.priorOutputs)) {
-    yield [`output.${name}`, child(output, 'value'), child(output, 'sensitive')];
+    yield [`output.${name}`, output, { value: child(output, 'sensitive') }];
   }
 }
 

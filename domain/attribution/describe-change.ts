@@ -1,0 +1,157 @@
+import type { Action, PlannedChange } from '../plan/plan.js';
+import { byText, child, overlap, type Value, withoutIndexes } from '../plan/value.js';
+import type { AttributeChange, Origin, ResourceChange } from './comparison.js';
+import { type Difference, leaves, listDelta, plannedDifferences } from './differences.js';
+import type { Display } from './display.js';
+import { type Fingerprinter, timeless } from './fingerprint.js';
+import { kindOf } from './kinds.js';
+import { isBlank, meansTheSame } from './meaning.js';
+import { type Attributed, type Attribution, attribute, type Pair, type Pairing } from './origins.js';
+import { volatileKey } from './volatile.js';
+
+export interface Context extends Pairing {
+  display: Display;
+  fingerprint: Fingerprinter;
+}
+
+export const actionOf = (change: PlannedChange | undefined): Action | undefined =>
+  !change ||
+  change.mode === 'data' ||
+  change.action === 'no-op' ||
+  change.action === 'read' ||
+  change.action === 'unrecognised'
+    ? undefined
+    : change.action;
+
+const MAX_TOUCHES = 200;
+
+/** The attributes that really change inside a block or list. */
+function touchesOf(key: string, difference: Difference, display: Display): string[] | undefined {
+  const { path, before, after } = difference;
+  if (typeof before !== 'object' && typeof after !== 'object') return undefined;
+  const { removed, added } = listDelta(difference);
+  const sides = removed.length + added.length > 0 ? [removed, added] : [before, after];
+  const names = leaves(sides)
+    .filter(([, value]) => !isBlank(value))
+    .map(([inner]) => withoutIndexes(display.path(key, [...path, ...inner.slice(1)])));
+  const inner = [...new Set(names)].filter((name) => name !== withoutIndexes(path));
+  return inner.length > 0 ? inner.sort().slice(0, MAX_TOUCHES) : undefined;
+}
+
+/** What identifies the values of a change, for fingerprints. */
+export function valuesOf(key: string, difference: Difference & { marked?: boolean }, context: Context): Value {
+  const { path, before, after, marked } = difference;
+  if (context.volatile.size > 0 && context.volatile.has(volatileKey(key, path))) return [path];
+  return [path, before, timeless(after, context.candidate), marked];
+}
+
+/** What identifies an action. An object that is destroyed counts by its id, as its other values may vary. */
+export const actionValues = (change: PlannedChange): Value => [
+  change.steps,
+  change.previousAddress,
+  change.importing,
+  change.action === 'update' ? undefined : child(change.before, 'id'),
+];
+
+function describeAttribute(pair: Pair, difference: Attributed, context: Context): AttributeChange {
+  const { key, old } = pair;
+  const { display } = context;
+  const forcedBefore =
+    old?.action === 'replace' &&
+    old.replacePaths.some((path) => overlap(path.slice(0, 1), difference.path)) &&
+    (difference.origin === 'drift' || old.replacePaths.some((path) => overlap(path, difference.path)));
+  const forcesReplacement = forcedBefore ? 'drift' : 'upgrade';
+  const escalated = difference.forces && !forcedBefore && difference.origin === 'drift';
+  return {
+    ...display.values(key, difference),
+    attribute: withoutIndexes(display.path(key, difference.path)),
+    origin: escalated ? 'both' : difference.origin,
+    ...kindOf(pair, difference, context),
+    forcesReplacement: difference.forces ? forcesReplacement : undefined,
+    baselineAfter: difference.old && display.values(key, difference.old).after,
+    details: display.details(key, difference),
+    touches: touchesOf(key, difference, display),
+    fingerprint: context.fingerprint(key, valuesOf(key, difference, context)),
+  };
+}
+
+const isBookkeeping = (action: Action | undefined) => action === 'move' || action === 'import';
+
+function actionOriginOf({ old, change }: Pair, attribution: Attribution): Origin {
+  const before = actionOf(old);
+  if (!old || !before || (isBookkeeping(before) && !isBookkeeping(actionOf(change)))) return 'upgrade';
+  const sameMove = old.previousAddress === change.previousAddress && !old.importing === !change.importing;
+  if (old.steps !== change.steps || !sameMove) return 'both';
+  // Two updates of different attributes are unrelated.
+  const shared = attribution.differences.some(({ origin }) => origin !== 'upgrade');
+  const unrelated = before === 'update' && !shared && attribution.differences.length > 0;
+  return unrelated && attribution.vanished.length > 0 ? 'upgrade' : 'drift';
+}
+
+const byPath = (a: AttributeChange, b: AttributeChange) =>
+  byText(a.path, b.path) || byText(a.fingerprint, b.fingerprint);
+
+/** The candidate's change to one object, and the part of the baseline's that it no longer makes. */
+export function describeChange(pair: Pair, action: Action, context: Context): [ResourceChange, ResourceChange?] {
+  const { key, old, change } = pair;
+  const attribution = attribute(pair, context);
+  const actionOrigin = actionOriginOf(pair, attribution);
+  const attributes = attribution.differences.map((d) => describeAttribute(pair, d, context)).sort(byPath);
+
+  // Every attribute of a created object is new, so only those that the two providers disagree on are listed.
+  const whole = action === 'create' && change.mode !== 'output';
+  const listed = whole ? attributes.filter((a) => actionOrigin === 'drift' && a.origin !== 'drift') : attributes;
+  const paths = [...new Set(listed.map(({ path }) => path))];
+  if (action === 'update' && attributes.length === 0) {
+    // Nothing else explains this update, so what turns unknown is all that a reviewer has.
+    for (const difference of attribution.recomputed) {
+      const described = describeAttribute(pair, { ...difference, origin: actionOrigin }, context);
+      listed.push({ ...described, kind: 'recomputed', real: !isBlank(difference.before) });
+    }
+  }
+
+  const upgraded = listed.some(({ origin }) => origin !== 'drift');
+  const described: ResourceChange = {
+    address: change.address,
+    deposed: change.deposed,
+    previousAddress: change.previousAddress,
+    type: change.type,
+    action,
+    origin: actionOrigin === 'drift' && upgraded ? 'both' : actionOrigin,
+    actionOrigin,
+    baselineAction: actionOf(old),
+    reason: change.reason,
+    lost: (whole && !context.stateMoved && old?.action !== 'create' && context.baseline.prior.has(key)) || undefined,
+    paths,
+    attributes: listed,
+    fingerprint: context.fingerprint(key, actionValues(change), attributes.map((a) => a.fingerprint).sort()),
+  };
+  const gone = attribution.vanished.filter((d) => d.marked === undefined && !meansTheSame(d.before, d.after));
+  const partly = old?.action === 'update' && action === 'update' && !context.stateMoved && gone.length > 0;
+  return partly ? [described, describeVanished(key, old, 'update', context, gone)] : [described];
+}
+
+/** A change that only the old provider plans. */
+export function describeVanished(
+  key: string,
+  old: PlannedChange,
+  action: Action,
+  context: Context,
+  gone = action === 'create' ? [] : plannedDifferences(context.baseline, old).filter((d) => !d.recomputed),
+): ResourceChange {
+  const asBaseline = { ...context, candidate: context.baseline };
+  const attributes = gone
+    .map((d) => describeAttribute({ key, old, change: old }, { ...d, origin: 'drift' }, asBaseline))
+    .sort(byPath);
+  return {
+    address: old.address,
+    deposed: old.deposed,
+    type: old.type,
+    action,
+    origin: 'upgrade',
+    actionOrigin: 'upgrade',
+    paths: [...new Set(attributes.map(({ path }) => path))],
+    attributes,
+    fingerprint: context.fingerprint(key, actionValues(old), attributes.map((a) => a.fingerprint).sort()),
+  };
+}

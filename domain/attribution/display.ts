@@ -1,0 +1,130 @@
+import { documentIn } from '../plan/parse-json.js';
+import type { Plan } from '../plan/plan.js';
+import {
+  child,
+  dotted,
+  entriesOf,
+  isMap,
+  type Path,
+  scalarText,
+  UNKNOWN,
+  type Value,
+  isExactNumber,
+} from '../plan/value.js';
+import { createRedactor, DISTINCTIVE_LENGTH, REDACTED, type Redactor } from '../redaction/redactor.js';
+import { isSecretName, marksOfPlans, secretsOfPlans } from '../redaction/secrets.js';
+import { shortened } from '../wording.js';
+import type { ShownValues } from './comparison.js';
+import { type Difference, differences, listDelta } from './differences.js';
+import { isAbsent } from './meaning.js';
+
+const MAX_VALUE_LENGTH = 240;
+const MAX_DETAILS = 8;
+
+/** Turns real values into text. Nothing else in a comparison carries a value. */
+export interface Display {
+  text: Redactor;
+  /** The path as far as it may be shown: the keys of a sensitive map are part of the secret. */
+  path(key: string, path: Path): Path;
+  values(key: string, difference: Difference): ShownValues;
+  details(key: string, difference: Difference): ShownValues[] | undefined;
+}
+
+/** The part of a path above the first mark, and the marks that lie at its end. */
+export function followMarks(marks: Value, path: Path): { visible: Path; marks: Value } {
+  let inner = marks;
+  for (const [depth, step] of path.entries()) {
+    if (inner === true) return { visible: path.slice(0, depth), marks: true };
+    inner = markOf(inner, step);
+  }
+  return { visible: path, marks: inner };
+}
+
+/** Items of a set move between before and after, so a mark on any item of a list counts for all. */
+function markOf(marks: Value, step: string | number): Value {
+  if (marks === true) return true;
+  if (!Array.isArray(marks)) return typeof step === 'number' ? marks : child(marks, step);
+  const inner = marks.map((each) => (typeof step === 'number' && !Array.isArray(each) ? each : markOf(each, step)));
+  const marked = inner.filter(Boolean);
+  return marked.includes(true) || (marked.length > 0 && marked);
+}
+
+function write(value: Value, marks: Value, name: string, redact: Redactor | undefined): string {
+  if (value === UNKNOWN) return '(known after apply)';
+  if (isAbsent(value)) return 'null';
+  if (redact && (marks === true || (typeof value === 'string' && value !== '' && isSecretName(name)))) return REDACTED;
+  if (Array.isArray(value)) {
+    const itemMarks = markOf(marks, 0);
+    return `[${value.map((item) => write(item, itemMarks, name, redact)).join(', ')}]`;
+  }
+  if (isMap(value)) {
+    const members = entriesOf(value)
+      .filter(([, item]) => !isAbsent(item))
+      .map(([key, item]) => `${redact?.(key) ?? key} = ${write(item, markOf(marks, key), key, redact)}`);
+    return members.length === 0 ? '{}' : `{ ${members.join(', ')} }`;
+  }
+  const clear = scalarText(value) ?? '';
+  const text = typeof value === 'boolean' ? clear : (redact?.(clear) ?? clear);
+  if (text === REDACTED || typeof value !== 'string' || isExactNumber(value)) return text;
+  const document = redact && documentIn(value);
+  return document && text === clear ? `jsonencode(${write(document, false, name, redact)})` : JSON.stringify(text);
+}
+
+/** Values in clear and in full, for someone who may read the plans. */
+export const revealed = (value: Value): string => write(value, false, '', undefined);
+
+export function createDisplay(plans: Plan[], moreSecrets: string[]): Display {
+  // Most stacks have nothing to show, so the plans are searched for secrets only on first use.
+  let marksByKey: Map<string, Value> | undefined;
+  let redactor: Redactor | undefined;
+  const allMarks = () => (marksByKey ??= marksOfPlans(plans));
+  const text: Redactor = (clear) =>
+    (redactor ??= createRedactor([...secretsOfPlans(plans, allMarks()), ...moreSecrets]))(clear);
+
+  const follow = (key: string, path: Path) => followMarks(allMarks().get(key), path);
+  const safeSteps = (path: Path, from: number) =>
+    path.map((step, depth) =>
+      depth >= from && typeof step === 'string' && step.length >= DISTINCTIVE_LENGTH ? text(step) : step,
+    );
+  const show = (value: Value, marks: Value, path: Path) => {
+    const name = path.findLast((step) => typeof step === 'string') ?? '';
+    return shortened(write(value, marks, name, text), MAX_VALUE_LENGTH);
+  };
+  const path = (key: string, full: Path) => safeSteps(follow(key, full).visible, 1);
+
+  return {
+    text,
+    path,
+    values(key, difference) {
+      const { marks } = follow(key, difference.path);
+      return {
+        path: dotted(path(key, difference.path)),
+        before: show(difference.before, marks, difference.path),
+        after: show(difference.after, marks, difference.path),
+      };
+    },
+    details(key, difference) {
+      const { before, after } = difference;
+      const { marks } = follow(key, difference.path);
+      if (marks === true) return undefined;
+      if (Array.isArray(before) && Array.isArray(after) && before.length > 0 && after.length > 0) {
+        const { removed, added } = listDelta(difference);
+        const item = (value: Value) => show(value, markOf(marks, 0), difference.path);
+        return [
+          ...removed.slice(0, MAX_DETAILS).map((value) => ({ path: 'removed', before: item(value), after: 'null' })),
+          ...added.slice(0, MAX_DETAILS).map((value) => ({ path: 'added', before: 'null', after: item(value) })),
+        ];
+      }
+      const [old, document] = [documentIn(before), documentIn(after)];
+      const isOpen = (value: Value) => show(value, marks, difference.path).startsWith('jsonencode(');
+      if (!old || !document || !isOpen(before) || !isOpen(after)) return undefined;
+      return differences(old, document)
+        .slice(0, MAX_DETAILS)
+        .map((inner) => ({
+          path: dotted(safeSteps(inner.path, 0)),
+          before: show(inner.before, false, inner.path),
+          after: show(inner.after, false, inner.path),
+        }));
+    },
+  };
+}
