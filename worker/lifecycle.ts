@@ -1,7 +1,7 @@
 /** How the owner of a long-running process stops it, and hears that it is working. */
 export interface Lifecycle {
   stop: AbortSignal;
-  onReady(running: Running): void;
+  onReady: (running: Running) => void;
 }
 
 export interface Running {

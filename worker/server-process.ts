@@ -16,6 +16,8 @@ export interface ServerProcess {
   ended: Promise<unknown>;
 }
 
+/** Relative to the home: the name goes into a URL, where a `?` or `#` in the home's path would cut it short. */
+const DATABASE = 'temporal.db';
 const ORPHAN_POLL_MS = 200;
 
 /** The defaults protect a shared cluster. Here they only add delay between a workflow's steps. */
@@ -24,6 +26,7 @@ const DYNAMIC_CONFIG = {
   'matching.numTaskqueueWritePartitions': 1,
   'history.transferProcessorMaxPollRPS': 1000,
   'history.visibilityProcessorMaxPollRPS': 200,
+  'system.enableActivityEagerExecution': true,
 };
 
 /** The server records its own pid in the lock that it inherits, so it can be found even if its parent dies at once. */
@@ -57,7 +60,7 @@ async function start({ home, env }: Settings, port: number): Promise<ServerProce
   if (!lock) return undefined;
   const log = await openLog(serverLogPath(home));
   try {
-    const server = spawn('/bin/sh', ['-c', RECORD_PID_THEN_RUN, 'sh', temporal, ...serverArguments(home, port)], {
+    const server = spawn('/bin/sh', ['-c', RECORD_PID_THEN_RUN, 'sh', temporal, ...serverArguments(port)], {
       cwd: home,
       // It needs no credentials, and TEMPORAL_* variables would configure it.
       env: { PATH: env.PATH, HOME: env.HOME, TMPDIR: env.TMPDIR },
@@ -69,10 +72,16 @@ async function start({ home, env }: Settings, port: number): Promise<ServerProce
   }
 }
 
-const serverArguments = (home: string, port: number) => [
-  ...['server', 'start-dev', '--headless', '--ip', '127.0.0.1', '--port', String(port), '--log-level', 'error'],
-  ...['--db-filename', join(home, 'temporal.db'), '--sqlite-pragma', 'journal_mode=WAL'],
-  ...Object.entries(DYNAMIC_CONFIG).flatMap(([key, value]) => ['--dynamic-config-value', `${key}=${value}`]),
+const serverArguments = (port: number) => [
+  'server',
+  'start-dev',
+  '--headless',
+  '--ip=127.0.0.1',
+  `--port=${port}`,
+  '--log-level=error',
+  `--db-filename=${DATABASE}`,
+  '--sqlite-pragma=journal_mode=WAL',
+  ...Object.entries(DYNAMIC_CONFIG).map(([key, value]) => `--dynamic-config-value=${key}=${value}`),
 ];
 
 /** The same port as last time when it is free, so that a waiting client finds the server again. */

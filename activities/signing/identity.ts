@@ -17,7 +17,7 @@ export async function whoAmI(env: NodeJS.ProcessEnv, cwd: string): Promise<Ident
 
 async function gitSettings(env: NodeJS.ProcessEnv, cwd: string): Promise<Map<string, string>> {
   const args = ['config', '--null', '--get-regexp', String.raw`^(user\.(email|signingkey)|gpg\.format)$`];
-  const { stdout = '' } = await execa('git', args, { cwd, env, extendEnv: false, stdin: 'ignore', reject: false });
+  const { stdout } = await execa('git', args, { cwd, env, extendEnv: false, stdin: 'ignore', reject: false });
   const entries = stdout.split('\0').map((entry) => entry.split('\n'));
   return new Map(entries.map(([name = '', value = '']) => [name, value]));
 }
