@@ -1,4 +1,4 @@
-import { chown, mkdtemp, readdir, rm } from 'node:fs/promises';
+import { chown, mkdtemp, readdir, realpath, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -37,13 +37,13 @@ export async function startPostgres() {
   const env = withOnPath(process.env, ...debian.map((version) => `/usr/lib/postgresql/${version}/bin`));
   // PostgreSQL refuses to run as root, and nobody else can enter root's own cache.
   const user = isRoot ? { uid: NOBODY, gid: NOBODY } : {};
-  const bin = dirname(
-    await programFor('initdb', ['postgresql'], isRoot ? { ...env, XDG_CACHE_HOME: '/var/cache' } : env),
-  );
+  const initdb = await programFor('initdb', ['postgresql'], isRoot ? { ...env, XDG_CACHE_HOME: '/var/cache' } : env);
+  // PATH may have links to only some of the programs.
+  const bin = dirname(await realpath(initdb));
   const data = await mkdtemp(join(tmpdir(), 'tfwave-postgres-'));
   if (isRoot) await chown(data, NOBODY, NOBODY);
   const options = { ...user, cwd: data, env: { LC_ALL: 'C' } };
-  await execa(join(bin, 'initdb'), ['-D', data, '-U', 'postgres', '-A', 'trust', '-E', 'UTF8', '--no-sync'], options);
+  await execa(initdb, ['-D', data, '-U', 'postgres', '-A', 'trust', '-E', 'UTF8', '--no-sync'], options);
 
   const port = await freePort();
   const where = ['-h', '127.0.0.1', '-p', String(port)];
