@@ -39,13 +39,14 @@ async function mergeOf(
   if (!direction) return;
   const landing = { campaign: run.campaign, direction, name, stacks: stacks.map((stack) => stack.name) };
   const { branch, url, merged } = await run.readOnly(() => openBranch(landing));
-  const mergedEarly = merged && run.state.wait === undefined && !run.state.branches.includes(branch);
+  const mergedEarly = merged && run.state.unmergedBranch !== branch;
   if (!merged) {
-    run.state.branches = [...new Set([...run.state.branches, branch])];
+    run.state.unmergedBranch = branch;
     await waitWhile(run, subject(branch, url), () => awaitMerge(landing));
   }
   run.checkpoint();
   run.state.wait = undefined;
+  run.state.unmergedBranch = undefined;
   for (const stack of stacks) {
     stack.step = 'landed';
     stack.merged = direction === 'forward';

@@ -62,7 +62,7 @@ async function turnBack(run: Run): Promise<void> {
   const inDoubt = stacks.filter(({ problem }) => problem?.kind === 'unknown-outcome');
   if (inDoubt.length > 0) run.pause(`The rollback goes on once this is resolved.\n${describeProblems(inDoubt)}`);
 
-  const { notices } = await beginRollback({ campaign: run.campaign, stacks: [...names], branches: state.branches });
+  const { notices } = await beginRollback({ campaign: run.campaign, stacks: [...names], branch: state.unmergedBranch });
   for (const stack of stacks) {
     stack.direction = 'back';
     surveyAgain(state, stack);

@@ -1,4 +1,5 @@
 import type { ApplyResult } from '../activities/rollout/apply-stack.js';
+import { awaitsApply } from '../domain/campaign/stacks.js';
 import type { StackProgress } from '../domain/campaign/state.js';
 import { applyStack, planAgain, runChecks } from './activities.js';
 import type { Run } from './run.js';
@@ -31,7 +32,7 @@ export async function applyOne(
     } else if (result.outcome === 'stale' && surveys < MOST_SURVEYS_IN_A_ROW) {
       surveys += 1;
       await surveyOne(run, stack);
-      if (stack.step !== 'surveyed') {
+      if (stack.problem || !awaitsApply(stack)) {
         state.reviewIsStale = true;
         return 'stop';
       }
@@ -40,7 +41,7 @@ export async function applyOne(
         const message = `Each new plan was out of date before it could be applied: ${result.why}. Resume when the stack is quiet.`;
         stack.problem = { kind: 'apply', message };
       }
-      return stack.step === 'surveyed' ? 'stop' : undefined;
+      return awaitsApply(stack) ? 'stop' : undefined;
     }
   }
 }

@@ -85,7 +85,7 @@ export interface ApplyRecord {
   /** What it changed remotely, or may have. */
   remoteChanges: RemoteChange[];
   /** Secret: state that Terraform could not write to the backend. */
-  erroredState?: { ref: Ref; serial: number; path: string } | undefined;
+  erroredState?: { ref: Ref; path: string } | undefined;
 }
 
 export interface SecondPlan extends ReturnType<typeof judgeSecondPlan> {

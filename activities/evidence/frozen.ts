@@ -26,6 +26,8 @@ export interface Frozen extends Omit<Estate, 'stacks'> {
   repository: string;
   base: string;
   commit: string;
+  /** The commit at the start, where `commit` is that of the last amendment. */
+  firstCommit: string;
   startedBy: string;
   startedAt: number;
   cliVersion: string;

@@ -13,6 +13,7 @@ import { readIfThere } from '../files/read-if-there.js';
 export interface JobRecord {
   pid?: number | undefined;
   exit?: Exit;
+  endedAt?: number;
 }
 
 export interface Invocation {
@@ -60,7 +61,10 @@ export const startJob = (folder: string, { binary, args, cwd, env }: Invocation,
   );
 
 /** Waits for the job to end, whoever started it. Undefined means that it never started. Cancelling leaves it running. */
-export const endOfJob = (folder: string, signal: AbortSignal): Promise<(JobRecord & { events: StreamEvent[] }) | undefined> =>
+export const endOfJob = (
+  folder: string,
+  signal: AbortSignal,
+): Promise<(JobRecord & { events: StreamEvent[] }) | undefined> =>
   withJob(
     folder,
     async () => {

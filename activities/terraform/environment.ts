@@ -36,7 +36,8 @@ export async function stackEnvironment(host: Host, repository: string, stack: St
   const env = workerEnvironment(host);
   const secrets: string[] = [];
   for (const [name, value] of Object.entries(stack.env)) {
-    const text = typeof value === 'string' ? value : await dereference(host, repository, `env.${name} of ${stack.name}`, value);
+    const text =
+      typeof value === 'string' ? value : await dereference(host, repository, `env.${name} of ${stack.name}`, value);
     if (typeof value !== 'string') secrets.push(text);
     env[name] = text;
   }
@@ -44,7 +45,9 @@ export async function stackEnvironment(host: Host, repository: string, stack: St
   return {
     env,
     secrets: [...secrets, ...entries.flatMap(([name, value]) => (value && looksSecret(name, value) ? [value] : []))],
-    identifying: entries.filter(([name]) => IDENTIFYING.test(name) || Object.hasOwn(stack.env, name)).sort(([a], [b]) => (a < b ? -1 : 1)),
+    identifying: entries
+      .filter(([name]) => IDENTIFYING.test(name) || Object.hasOwn(stack.env, name))
+      .sort(([a], [b]) => (a < b ? -1 : 1)),
   };
 }
 
@@ -57,12 +60,20 @@ async function dereference(
   if ('from_env' in reference) {
     const value = env[reference.from_env];
     if (value !== undefined) return value;
-    throw new TfwaveError('env-missing', `${label} needs ${reference.from_env}, which the worker does not have.`, 'Restart the worker with it set, then resume.');
+    throw new TfwaveError(
+      'env-missing',
+      `${label} needs ${reference.from_env}, which the worker does not have.`,
+      'Restart the worker with it set, then resume.',
+    );
   }
   const path = expandHome(reference.from_file, env);
   try {
     return (await readFile(isAbsolute(path) ? path : join(repository, path), 'utf8')).trim();
   } catch (error) {
-    throw new TfwaveError('env-missing', `${label} cannot be read: ${messageOf(error)}.`, 'Put the file on the worker, then resume.');
+    throw new TfwaveError(
+      'env-missing',
+      `${label} cannot be read: ${messageOf(error)}.`,
+      'Put the file on the worker, then resume.',
+    );
   }
 }

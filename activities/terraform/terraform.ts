@@ -44,7 +44,9 @@ export class Terraform {
 
   async init(step: string, backendConfig: string[]): Promise<void> {
     const settings = backendConfig.map((setting) => `-backend-config=${setting}`);
-    const result = await this.runner.run(this.invocation('init', '-no-color', '-input=false', '-reconfigure', ...settings));
+    const result = await this.runner.run(
+      this.invocation('init', '-no-color', '-input=false', '-reconfigure', ...settings),
+    );
     const events = readStream(`${result.stdout}\n${result.stderr}`);
     const diagnostics = diagnosticsOf(events);
     // Its output can repeat backend settings and says little else, so only what went wrong is kept.
@@ -53,7 +55,10 @@ export class Terraform {
     if (overridden) this.fail(step, result, [{ ...overridden, severity: 'error' }]);
   }
 
-  async plan(step: string, { out, varFiles, refresh }: { out: string; varFiles: string[]; refresh: boolean }): Promise<Planned> {
+  async plan(
+    step: string,
+    { out, varFiles, refresh }: { out: string; varFiles: string[]; refresh: boolean },
+  ): Promise<Planned> {
     await rm(out, { force: true });
     const options = [...varFiles.map((file) => `-var-file=${file}`), ...(refresh ? [] : ['-refresh=false'])];
     const result = await this.runner.run(this.invocation('plan', '-json', '-input=false', `-out=${out}`, ...options));
@@ -91,7 +96,8 @@ const LAST_LINES = 8;
 
 function withAnError({ exitCode, stderr }: CommandResult, diagnostics: Diagnostic[]): Diagnostic[] {
   if (diagnostics.some(({ severity }) => severity === 'error')) return diagnostics;
-  const summary = exitCode === undefined || exitCode > 128 ? 'The command was killed' : `The command exited with ${exitCode}`;
+  const summary =
+    exitCode === undefined || exitCode > 128 ? 'The command was killed' : `The command exited with ${exitCode}`;
   const detail = readable(readStream(stderr)).split('\n').slice(-LAST_LINES).join('\n');
   return [...diagnostics, { severity: 'error', summary, detail }];
 }

@@ -38,7 +38,12 @@ export async function findCli(engine: Engine, env: NodeJS.ProcessEnv, wanted?: s
 }
 
 async function askVersion(binary: string, env: NodeJS.ProcessEnv): Promise<string> {
-  const { stdout, stderr } = await execa(binary, ['version', '-json'], { cwd: '/', env, extendEnv: false, reject: false });
+  const { stdout, stderr } = await execa(binary, ['version', '-json'], {
+    cwd: '/',
+    env,
+    extendEnv: false,
+    reject: false,
+  });
   const version = /"terraform_version": *"([^"]+)"/.exec(stdout)?.[1];
   if (version) return version;
   throw new TfwaveError('broken-binary', `${binary} does not tell its version. ${stderr.trim()}`, 'Install it again.');

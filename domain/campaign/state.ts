@@ -134,8 +134,7 @@ export interface CampaignState extends Outline<StackProgress> {
   outcome?: Outcome | undefined;
   /** How the campaign had ended before a rollback opened it again. */
   reopenedFrom?: Outcome | undefined;
-  /** Those that the campaign has asked to be merged. */
-  branches: string[];
+  unmergedBranch?: string | undefined;
   notices: string[];
   requestIds: string[];
   journalLength: number;
@@ -170,7 +169,6 @@ export function newCampaign(
     soaks: [],
     turningBack: [],
     aborting: false,
-    branches: [],
     notices: [],
     requestIds: [],
     journalLength: 0,

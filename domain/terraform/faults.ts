@@ -11,7 +11,7 @@ const SIGNS: [Fault, RegExp][] = [
   ],
   [
     'passing',
-    /text file busy|connection (reset|refused)|i\/o timeout|handshake timeout|deadline exceeded|temporary failure|unexpected EOF|Throttling|Rate exceeded|Too ?Many ?Requests|Status ?Code[:=] ?(429|50[0234])|Plugin did not respond|Request cancelled|timeout while waiting for plugin|^The command was killed/i,
+    /text file busy|Required plugins are not installed|connection (reset|refused)|i\/o timeout|handshake timeout|deadline exceeded|temporary failure|unexpected EOF|Throttling|Rate exceeded|Too ?Many ?Requests|Status ?Code[:=] ?(429|50[0234])|Plugin did not respond|Request cancelled|timeout while waiting for plugin|^The command was killed/i,
   ],
   [
     'environment',

@@ -1,4 +1,5 @@
 export const LOCKFILE = '.terraform.lock.hcl';
+export const ERRORED_STATE = 'errored.tfstate';
 
 export const isLockfile = (path: string): boolean => path === LOCKFILE || path.endsWith(`/${LOCKFILE}`);
 export const isConfiguration = (path: string): boolean => /\.(tf|tofu)(\.json)?$/.test(path);

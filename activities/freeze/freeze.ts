@@ -1,0 +1,174 @@
+import { randomBytes } from 'node:crypto';
+import { realpath, rm } from 'node:fs/promises';
+import { idInUse, readStartRequest, type StartRequest } from '../../domain/campaign/start-request.js';
+import type { Outline, Person, Ref } from '../../domain/campaign/state.js';
+import { checkContract } from '../../domain/contract/read-contract.js';
+import { durationMs } from '../../domain/duration.js';
+import { TfwaveError } from '../../domain/errors.js';
+import { canonicalJson } from '../../domain/hashes.js';
+import { sameProvider } from '../../domain/provider-address.js';
+import { type Frozen, OWNERSHIP, type Ownership, openCampaign } from '../evidence/frozen.js';
+import { holdStacks } from '../evidence/holds.js';
+import { EvidenceStore } from '../evidence/store.js';
+import { askGit } from '../git/git.js';
+import { tipOf } from '../git/repository.js';
+import { type CampaignRef, type Host, workFolder } from '../host.js';
+import { senderOf } from '../signing/sender.js';
+import { freezeContract } from './freeze-contract.js';
+
+/** If this fails, nothing of the campaign remains and its id is free. */
+export async function freeze(
+  host: Host,
+  { id, nonce, request }: { id: string; nonce: string; request: StartRequest },
+): Promise<{ outline: Outline; startedBy: Person; surveyOnly: boolean }> {
+  const start = readStartRequest(request);
+  const startedBy = await senderOf(host, { id }, 'start', request);
+  const repository = await servedRepository(host, start.repository);
+  const store = new EvidenceStore(host.home, id);
+  const owner = await store.read<Ownership>(OWNERSHIP);
+  // This also keeps a signed start from being good twice.
+  if (owner && owner.nonce !== nonce) throw idInUse(id);
+
+  try {
+    const { base, commit, fixesCommit, surveyOnly } = start;
+    if (
+      (await askGit(repository, ['merge-base', '--is-ancestor', commit, await tipOf({ repository, base })])) ===
+      undefined
+    ) {
+      throw new TfwaveError(
+        'unknown-commit',
+        `The worker's ${base} in ${repository} does not have commit ${commit}.`,
+        'Bring it up to date, then start again.',
+      );
+    }
+    const source = { id, repository, base, commit, fixesCommit, startedBy: startedBy.name, startedAt: Date.now() };
+    const frozen = await freezeContract(host, { ...source, contract: checkContract(start.contract) });
+    requireEnoughApprovers(frozen, startedBy);
+    await hold(host, frozen);
+    const ref = await store.putJson(frozen);
+    await store.write(OWNERSHIP, { nonce, frozen: ref, key: randomBytes(32).toString('hex') } satisfies Ownership);
+    return { outline: outlineOf(host, frozen, ref), startedBy, surveyOnly };
+  } catch (error) {
+    await rm(workFolder(host.home, id), { recursive: true, force: true });
+    throw error;
+  }
+}
+
+export async function freezeAmendment(
+  host: Host,
+  request: { campaign: CampaignRef; contract: unknown; fixesCommit?: string | undefined },
+): Promise<{ outline: Outline; changes: string[] }> {
+  const { store, frozen: earlier } = await openCampaign(host.home, request.campaign);
+  const contract = checkContract(request.contract);
+  if (
+    !sameProvider(contract.change.provider, earlier.contract.change.provider) ||
+    contract.engine !== earlier.contract.engine
+  ) {
+    throw new TfwaveError(
+      'bad-amendment',
+      'An amendment cannot change the provider or the engine.',
+      'Start another campaign for that.',
+    );
+  }
+  const { id, repository, base, startedBy, startedAt } = earlier;
+  const source = {
+    id,
+    repository,
+    base,
+    startedBy,
+    startedAt,
+    contract,
+    commit: await tipOf(earlier),
+    fixesCommit: request.fixesCommit,
+  };
+  const frozen = await freezeContract(host, source, earlier);
+  requireEnoughApprovers(frozen, { name: startedBy });
+  await hold(host, frozen);
+  return { outline: outlineOf(host, frozen, await store.putJson(frozen)), changes: changesBetween(earlier, frozen) };
+}
+
+/** In full, because this is what the approvers of an amendment read. */
+function changesBetween(earlier: Frozen, amended: Frozen): string[] {
+  const settings = ({ contract: { change, ...rest }, fixesCommit, commit }: Frozen) =>
+    new Map(
+      Object.entries({
+        ...rest,
+        'the commit of the fixes': fixesCommit,
+        'the commit of the policies': rest.policies.length > 0 ? commit : undefined,
+      })
+        .concat(Object.entries(change).map(([key, value]) => [`change.${key}`, value] as never))
+        .map(([key, value]) => [key, canonicalJson(value ?? null)]),
+    );
+  const [before, after] = [settings(earlier), settings(amended)];
+  const changed = [...new Set([...before.keys(), ...after.keys()])].filter((key) => before.get(key) !== after.get(key));
+  return changed.map((key) => `${key} from ${before.get(key) ?? null} to ${after.get(key) ?? null}`);
+}
+
+function hold(host: Host, { id, repository, stacks, roots }: Frozen): Promise<void> {
+  const moving = new Set(roots.filter(({ from }) => from).map(({ path }) => path));
+  return holdStacks(
+    host,
+    id,
+    repository,
+    stacks.filter(({ root }) => moving.has(root)),
+  );
+}
+
+function requireEnoughApprovers({ contract: { approvals } }: Frozen, starter: Person): void {
+  const others = approvals.from.filter((name) => name.toLowerCase() !== starter.name.toLowerCase());
+  if (approvals.from.length === 0 || others.length >= approvals.required) return;
+  throw new TfwaveError(
+    'too-few-approvers',
+    `A gate needs ${approvals.required} of the named approvers, and ${starter.name}, who starts the campaign, cannot be one.`,
+    'Name another approver, or have someone else start it.',
+  );
+}
+
+async function servedRepository({ repositories }: Host, path: string): Promise<string> {
+  const real = (each: string) => realpath(each).catch(() => undefined);
+  const repository = await real(path);
+  if (repositories && !(await Promise.all(repositories.map(real))).includes(repository ?? path)) {
+    throw new TfwaveError(
+      'repository-not-served',
+      `The worker does not serve ${path}.`,
+      "Add it to the worker's TFWAVE_REPOSITORIES.",
+    );
+  }
+  if (repository) return repository;
+  throw new TfwaveError(
+    'no-repository',
+    `The worker has no repository at ${path}.`,
+    'Start the campaign from a checkout that the worker can read at the same path.',
+  );
+}
+
+function outlineOf(host: Host, frozen: Frozen, ref: Ref): Outline {
+  const { change, approvals, rollback } = frozen.contract;
+  const moving = new Set(frozen.roots.filter(({ from }) => from).map(({ path }) => path));
+  return {
+    frozen: ref,
+    provider: change.provider,
+    version: frozen.candidate.version,
+    stacks: frozen.stacks.map(({ name, root, wave, dependsOn, checks, definition }) => ({
+      name,
+      root,
+      wave,
+      dependsOn,
+      definition,
+      hasChecks: checks.length > 0,
+      needed: moving.has(root),
+    })),
+    waves: frozen.waves,
+    rootsLeftOut: [...new Set(frozen.leftOut.map(({ root }) => root).filter((root) => moving.has(root)))],
+    approvals: {
+      required: approvals.required,
+      from: approvals.from,
+      remindAfterMs: durationMs(approvals.remind_after),
+    },
+    rollback: {
+      owner: rollback.owner,
+      deadlineMs: rollback.deadline === undefined ? undefined : durationMs(rollback.deadline),
+    },
+    parallel: host.parallel,
+  };
+}

@@ -1,0 +1,114 @@
+import { join } from 'node:path';
+import { type ApplyOutcome, outcomeOfApply, started, unfinished } from '../../domain/terraform/apply-outcome.js';
+import { faultOf } from '../../domain/terraform/faults.js';
+import { ERRORED_STATE } from '../../domain/terraform/files.js';
+import { diagnosticsOf, readable, type StreamEvent } from '../../domain/terraform/output.js';
+import { providerContent, type StateMark } from '../../domain/terraform/state.js';
+import { secretsOfState } from '../../domain/redaction/index.js';
+import { listed } from '../../domain/wording.js';
+import type { ApplyRecord, Survey } from '../evidence/dossier.js';
+import { readIfThere } from '../files/read-if-there.js';
+import { describeErrors } from '../survey/failure.js';
+import { type JobRecord, jobFolder } from '../terraform/apply-job.js';
+import type { Session } from '../workspace/session.js';
+import { WorkingCopy } from '../workspace/working-copy.js';
+
+type End = JobRecord & { events: StreamEvent[] };
+
+/** A state that is read this soon after the apply is taken to be the apply's own. */
+const STILL_OURS_MS = 5000;
+
+/** Fills in the record from what the job left behind. */
+export async function concludeApply(session: Session, survey: Survey, record: ApplyRecord, end: End): Promise<void> {
+  const { store } = session.campaign;
+  const { events } = end;
+  const copy = new WorkingCopy(session);
+  const isThere = (await copy.reopen()) !== undefined;
+  const erroredPath = join(jobFolder(store, survey.id), ERRORED_STATE);
+  const errored = await readIfThere(erroredPath);
+  if (errored) {
+    record.erroredState = { ref: await store.put(errored), path: erroredPath };
+    if (errored.trimEnd().endsWith('}')) session.hide(secretsOfState(errored));
+  }
+  const outcome = errored
+    ? 'unknown'
+    : survey.action === 'restore'
+      ? outcomeOfRestore(end)
+      : outcomeOfApply(end.exit, events);
+  // Reading the new state also teaches the redactor the secrets that the apply made.
+  const after = isThere && outcome !== 'refused' ? await stateAfter(session, copy, survey, end) : undefined;
+  const errors = describeErrors(session.redactAll(diagnosticsOf(events)));
+
+  if (outcome === 'refused') record.problem = { kind: 'apply', message: errors };
+  if (outcome === 'failed') {
+    const reached = new Set(started(events));
+    record.remoteChanges = record.remoteChanges.filter(({ address }) => reached.has(address));
+    const done = [...reached].filter((address) => !unfinished(events).includes(address));
+    const message = `The apply failed. ${errors}\n${done.length > 0 ? `It had finished ${listed(done)}.` : 'It had finished nothing.'} Resume to plan what is left behind a new gate, or roll back.`;
+    record.problem = { kind: 'apply', message };
+  }
+  if (outcome === 'unknown') {
+    const lock = isThere
+      ? await lockHolder(session, copy, survey)
+      : 'The working copy is lost, so the state lock was not looked at.';
+    record.problem = { kind: 'unknown-outcome', message: describeDoubt(session, record, end, errors, lock) };
+  }
+  session.log(`== ${survey.action === 'restore' ? 'state restore' : 'apply'}\n${readable(events)}\n`);
+  survey.secrets = await session.storeSecrets();
+  Object.assign(record, { outcome, after });
+}
+
+const outcomeOfRestore = ({ exit }: End): ApplyOutcome =>
+  exit?.code === 0 ? 'applied' : exit?.code === 1 ? 'refused' : 'unknown';
+
+/** Undefined unless it is surely the apply's own: a restore must never take a colleague's write for the campaign's. */
+async function stateAfter(
+  session: Session,
+  copy: WorkingCopy,
+  survey: Survey,
+  { endedAt = 0 }: End,
+): Promise<StateMark | undefined> {
+  const isPrompt = Date.now() - endedAt < STILL_OURS_MS;
+  const state = await copy.state().catch(() => session.signal.throwIfAborted());
+  return state && (isPrompt || providerContent(state.text) === survey.rehearsed) ? state.mark : undefined;
+}
+
+/** Asks for the lock as a plan would. It is never forced. */
+async function lockHolder(session: Session, copy: WorkingCopy, { backend }: Survey): Promise<string> {
+  const options = { out: join(session.folder, 'last.tfplan'), varFiles: session.stack.varFiles, refresh: false };
+  const probe = await copy
+    .terraform()
+    .then((terraform) => terraform.plan('lock probe', options))
+    .catch(() => session.signal.throwIfAborted());
+  if (probe && !probe.failed) return 'Nobody holds the state lock.';
+  if (!probe || faultOf(probe.diagnostics) !== 'lock') return 'The state lock could not be looked at.';
+  // The pg backend's lock note describes whoever asks.
+  if (backend.type === 'pg') return 'A live database connection holds the state lock.';
+  const note = probe.diagnostics.flatMap(({ detail }) => detail.match(/^\s*(ID|Operation|Who|Created):.*/gm) ?? []);
+  return `The state is still locked (${session.redact(note.join(',').replace(/\s+/g, ' ').trim())}). If that is this apply's lock, release it yourself with \`force-unlock\`.`;
+}
+
+function describeDoubt(
+  session: Session,
+  record: ApplyRecord,
+  { exit, pid, events }: End,
+  errors: string,
+  lock: string,
+): string {
+  const how = exit
+    ? `Terraform ${exit.signal ? `was killed by ${exit.signal}` : `exited with ${exit.code}`} and may not have recorded all that it did.`
+    : `The apply left no record of its end, so its machine or its wrapper was lost${pid ? ` (Terraform's process id was ${pid})` : ''}.`;
+  const inFlight = unfinished(events);
+  const finished = started(events).filter((address) => !inFlight.includes(address));
+  return [
+    `The outcome of the apply is unknown. ${how} ${errors}`.trim(),
+    `In flight: ${listed(inFlight) || 'nothing that was logged'}. Finished, but perhaps not in the state: ${listed(finished) || 'nothing'}.`,
+    ...(record.erroredState
+      ? [
+          `Terraform could not write the backend, and left its state in ${record.erroredState.path}. Send it with \`state push\`.`,
+        ]
+      : []),
+    lock,
+    `The state from before is ${session.campaign.store.pathOf(record.backup)}. Import what exists and is not in the state, then resolve the stack.`,
+  ].join('\n');
+}

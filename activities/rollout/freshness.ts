@@ -1,0 +1,62 @@
+import { durationMs } from '../../domain/duration.js';
+import { foldersAbove, isConfiguration, isLockfile } from '../../domain/terraform/files.js';
+import { sameState } from '../../domain/terraform/state.js';
+import type { Survey } from '../evidence/dossier.js';
+import { changedFiles, commitOf, tipOf } from '../git/repository.js';
+import { hashOfInputs, sideOf } from '../workspace/current-copy.js';
+import { layOut } from '../workspace/layout.js';
+import { fingerprintOf } from '../workspace/layout-contents.js';
+import type { Session } from '../workspace/session.js';
+import type { State, WorkingCopy } from '../workspace/working-copy.js';
+
+/** A survey made for this very apply counts as new for this long, however low `max_plan_age` is. */
+const JUST_SURVEYED_MS = 3_600_000;
+
+/** The state that the plan may be applied to, or why it must be made again. Terraform itself checks only the serial. */
+export async function checkFreshness(
+  session: Session,
+  copy: WorkingCopy,
+  survey: Survey,
+  justSurveyed: boolean,
+): Promise<{ state: State } | { stale: string }> {
+  const { campaign, stack } = session;
+  const { frozen, store } = campaign;
+  const { conditions } = survey;
+  const stamp = await copy.reopen();
+  if (stamp?.survey !== survey.id || (survey.planned && !store.has(survey.planned.file)))
+    return { stale: 'its working copy was lost' };
+  if (Date.now() - survey.at > (justSurveyed ? JUST_SURVEYED_MS : durationMs(frozen.contract.max_plan_age)))
+    return { stale: 'it was too old' };
+  // Nothing tells of a change to another state's outputs, short of reading them again.
+  if (!justSurveyed && (survey.readsRemoteState || stack.dependsOn.length > 0))
+    return { stale: "it reads other stacks' outputs" };
+  const { cli, identity } = await session.tools();
+  if (cli.version !== conditions.cliVersion) return { stale: `the CLI is now ${cli.version}` };
+  if (identity !== conditions.identity) return { stale: 'the execution identity changed' };
+
+  const layout = await layOut(session, await tipOf(frozen), sideOf(session));
+  const fingerprint = await fingerprintOf(layout, campaign.key);
+  if (hashOfInputs(fingerprint) !== stamp.inputs || layout.from.version !== survey.from?.version)
+    return { stale: 'its inputs changed' };
+  if (
+    !justSurveyed &&
+    (fingerprint.files !== conditions.files || (await surroundingsMoved(session, conditions.commit, layout.commit)))
+  ) {
+    return { stale: 'files within its reach changed' };
+  }
+  await copy.relink(layout);
+  const state = await copy.state();
+  return sameState(state.mark, conditions.state) ? { state } : { stale: 'someone wrote its state' };
+}
+
+/** Files that belong to no root may be read by a path that no reading of the code foresees. */
+async function surroundingsMoved({ campaign }: Session, from: string, to: string): Promise<boolean> {
+  const { repository } = campaign.frozen;
+  if (from === to) return false;
+  if (!(await commitOf(repository, from))) return true;
+  const isInARoot = (path: string) =>
+    foldersAbove(path).some((folder) => folder !== '.' && campaign.allRoots.has(folder));
+  return (await changedFiles(repository, from, to)).some(
+    (path) => !isConfiguration(path) && !isLockfile(path) && !isInARoot(path),
+  );
+}

@@ -1,0 +1,79 @@
+import type { Comparison } from '../../domain/attribution/comparison.js';
+import { faultOf } from '../../domain/terraform/faults.js';
+import { sameState } from '../../domain/terraform/state.js';
+import { listed } from '../../domain/wording.js';
+import { effectiveApplies, originOf, type Survey } from '../evidence/dossier.js';
+import { tipOf } from '../git/repository.js';
+import { CommandFailure } from '../terraform/terraform.js';
+import { layOut } from '../workspace/layout.js';
+import { fingerprintOf } from '../workspace/layout-contents.js';
+import type { Session } from '../workspace/session.js';
+import { type State, WorkingCopy } from '../workspace/working-copy.js';
+import { knownVolatile, planAndCompare } from './compare.js';
+import { type Draft, finish, Stopped } from './draft.js';
+import { describeErrors } from './failure.js';
+import { loadPlan } from './make-plan.js';
+import { requireSameState, stateToPlanOn } from './real-state.js';
+
+/** What the old toolchain plans now and did not plan at the baseline. */
+export const beyondBaseline = ({ changes, outputs }: Comparison): string[] =>
+  [...changes, ...outputs]
+    .filter(({ origin }) => origin !== 'drift')
+    .map(({ action, address }) => `${action} ${address}`);
+
+/**
+ * Plans with the old toolchain at the head of the base branch, so that a colleague's later work stays. Undefined for a
+ * stack that never had a baseline, and so has nothing to return to.
+ */
+export async function surveyReturn(session: Session, draft: Draft): Promise<Survey | undefined> {
+  const { dossier, campaign } = session;
+  const baseline = originOf(dossier)?.baseline;
+  if (!baseline) return undefined;
+
+  session.step('inverse plan');
+  const copy = new WorkingCopy(session);
+  const layout = await layOut(session, await tipOf(campaign.frozen), 'baseline');
+  Object.assign(draft, { from: layout.from, merged: layout.merged });
+  const fingerprint = await fingerprintOf(layout, campaign.key);
+  await copy.build(layout);
+  const state = await stateToPlanOn(session, copy);
+  const found = { copy, layout, fingerprint, state, returnPath: null, findings: [] };
+  const wasApplied = effectiveApplies(dossier).length > 0;
+
+  const reference = { plan: await loadPlan(session, baseline), warnings: baseline.warnings, stateMoved: true };
+  const planned = await planAndCompare(session, copy, reference, 'back').catch((error: unknown) => {
+    if (wasApplied && error instanceof CommandFailure && faultOf(error.diagnostics) === 'configuration') return error;
+    throw error;
+  });
+  if (planned instanceof CommandFailure) {
+    requireRestorable(session, state, planned);
+    return finish(session, draft, { ...found, action: 'restore', volatile: knownVolatile(session) });
+  }
+
+  await requireSameState(copy, state, planned.made);
+  const differences = beyondBaseline(planned.comparison);
+  if (differences.length > 0 && !wasApplied && !layout.merged) {
+    const message = `The campaign applied nothing here, but the old toolchain no longer plans as at the baseline: ${listed(differences)}. Someone else changed that. Resume once it is mended, or skip the stack to record it.`;
+    throw new Stopped('inverse plan', { kind: 'second-plan', message });
+  }
+  return finish(session, draft, { ...found, ...planned, action: differences.length > 0 ? 'apply' : 'none' });
+}
+
+/** A backup serves only if nothing remote changed, and nobody but the campaign has written the state since. */
+function requireRestorable(session: Session, { mark }: State, failure: CommandFailure): void {
+  const applies = effectiveApplies(session.dossier);
+  const changed = applies.flatMap(({ remoteChanges }) =>
+    remoteChanges.map(({ action, address }) => `${address} (${action})`),
+  );
+  const isOurs = applies.every(({ after }, index) => sameState(after, applies[index + 1]?.before ?? mark));
+  if (changed.length === 0 && isOurs) return;
+  const why =
+    changed.length > 0
+      ? `the apply changed real objects, which a backup would not know of: ${listed(changed)}`
+      : 'the state is no longer what the campaign wrote, and a restore would undo what someone else did';
+  const backup = applies[0] && session.campaign.store.pathOf(applies[0].backup);
+  throw new Stopped('inverse plan', {
+    kind: 'no-way-back',
+    message: `There is no way back. The old provider cannot plan on this state, and the backup is not restored because ${why}.\n${describeErrors(session.redactAll(failure.diagnostics))}\nThe state from before the upgrade is ${backup}. Repair it by hand and resume, or skip the stack to record that it stays on the new provider.`,
+  });
+}

@@ -1,0 +1,74 @@
+import { existsSync } from 'node:fs';
+import { readdir } from 'node:fs/promises';
+import { join, posix, relative } from 'node:path';
+import { isOutside, isState, isStateLitter, isTerraformFile, isWithin } from '../../domain/terraform/files.js';
+import { type FileSource, fewAtATime, sourceAt } from '../files/file-sources.js';
+import { ignoredAmong, untrackedFiles } from '../git/repository.js';
+import { withLockEntry } from '../hcl/lockfile.js';
+import { type RootChange, rootChange } from './root-change.js';
+import type { Session } from './session.js';
+import type { Side } from './trees.js';
+
+/** The files of a stack's working copy, by repository path. Nothing is written yet. */
+export interface Layout extends RootChange {
+  side: Side;
+  files: Map<string, FileSource>;
+  /** Those that come from the user's own tree. */
+  local: Set<string>;
+}
+
+export async function layOut(session: Session, commit: string, side: Side): Promise<Layout> {
+  const { repository, candidate } = session.campaign.frozen;
+  const change = await rootChange(session.host.home, session, commit, side);
+  const inside = change.reads.filter((path) => !isOutside(path));
+  const [committed, untracked] = await Promise.all([filesUnder(change.tree.path, inside), localFiles(session, inside)]);
+
+  const files = new Map<string, FileSource>();
+  const take = (top: string, paths: string[]) =>
+    fewAtATime.map(
+      paths.filter((path) => change.isRead(path) && !isStateLitter(path) && !files.has(path)),
+      async (path) => {
+        // Another stack's state must be seen as it is now, and the user's own links as the user sees them.
+        const source = isState(path) ? undefined : await sourceAt(join(top, path));
+        const isLive = !source || (top === repository && 'linkTo' in source);
+        files.set(path, isLive ? { linkTo: join(repository, path) } : source);
+        return path;
+      },
+    );
+  await take(change.tree.path, committed);
+  const local = new Set(await take(repository, untracked));
+  for (const path of change.reads.filter(isOutside)) {
+    const real = join(repository, path);
+    if (existsSync(real) && !isWithin(real, repository) && real !== '/') files.set(path, { linkTo: real });
+  }
+  for (const [path, text] of change.constraints) files.set(path, { text });
+  files.set(change.lock.path, {
+    text: await withLockEntry(change.lock.text, side === 'candidate' ? candidate : change.from),
+  });
+  return { ...change, side, files, local };
+}
+
+async function filesUnder(top: string, paths: string[]): Promise<string[]> {
+  const found = await Promise.all(
+    paths.map(async (path) => {
+      if (await sourceAt(join(top, path))) return [path];
+      if (!existsSync(join(top, path))) return [];
+      const entries = await readdir(join(top, path), { withFileTypes: true });
+      const folders = entries.filter((entry) => entry.isDirectory()).map(({ name }) => posix.join(path, name));
+      const files = entries.filter((entry) => !entry.isDirectory()).map(({ name }) => posix.join(path, name));
+      return [...files, ...(await filesUnder(top, folders))];
+    }),
+  );
+  return [...new Set(found.flat())];
+}
+
+/** Files that git does not track. Terraform files count only if ignored: the others are uncommitted changes. */
+async function localFiles({ campaign, host }: Session, paths: string[]): Promise<string[]> {
+  const { repository } = campaign.frozen;
+  const home = relative(repository, host.home);
+  const untracked = (await untrackedFiles(repository, paths))
+    .map((path) => path.replace(/\/$/, ''))
+    .filter((path) => !isWithin(home, path));
+  const ignored = await ignoredAmong(repository, untracked.filter(isTerraformFile));
+  return untracked.filter((path) => !isTerraformFile(path) || ignored.has(path));
+}
