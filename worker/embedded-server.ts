@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { messageOf, TfwaveError } from '../domain/errors.js';
 import { connectTo } from './connection.js';
+import { markDatabaseInUse } from './database-file.js';
 import { whenAborted } from './lifecycle.js';
 import { endOfLog } from './log-file.js';
 import { ensureSearchAttributes, keepFinishedCampaigns } from './namespace.js';
@@ -25,6 +26,7 @@ export async function untilServing(
     if (attempt === FIRST_START_ATTEMPTS) throw await serverFailed(settings, 'ended as it started');
     server = await startOrAdoptServer(settings);
   }
+  await markDatabaseInUse(settings.home);
   return server;
 }
 

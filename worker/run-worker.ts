@@ -8,7 +8,6 @@ import {
   Worker,
 } from '@temporalio/worker';
 import type { Logger } from 'pino';
-// @ts-ignore
 import { createActivities } from '../activities/index.js';
 import { messageOf } from '../domain/errors.js';
 import { builtFile } from './built.js';

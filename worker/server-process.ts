@@ -1,11 +1,12 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFile, writeFile } from 'node:fs/promises';
+import { type FileHandle, readFile, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { findProgram } from '../activities/toolchain/find-program.js';
 import { installAdvice } from '../activities/toolchain/tools.js';
 import { TfwaveError } from '../domain/errors.js';
+import { DATABASE, prepareDatabase } from './database-file.js';
 import { freePort, isPortFree } from './free-port.js';
 import { openLog } from './log-file.js';
 import { claim, holderOf } from './process-lock.js';
@@ -16,8 +17,6 @@ export interface ServerProcess {
   ended: Promise<unknown>;
 }
 
-/** Relative to the home: the name goes into a URL, where a `?` or `#` in the home's path would cut it short. */
-const DATABASE = 'temporal.db';
 const ORPHAN_POLL_MS = 200;
 
 /** The defaults protect a shared cluster. Here they only add delay between a workflow's steps. */
@@ -58,8 +57,10 @@ async function start({ home, env }: Settings, port: number): Promise<ServerProce
   // Temporal itself lets a second server open the same file.
   const lock = await claim(home, 'server', { port });
   if (!lock) return undefined;
-  const log = await openLog(serverLogPath(home));
+  let log: FileHandle | undefined;
   try {
+    await prepareDatabase(home);
+    log = await openLog(serverLogPath(home));
     const server = spawn('/bin/sh', ['-c', RECORD_PID_THEN_RUN, 'sh', temporal, ...serverArguments(port)], {
       cwd: home,
       // It needs no credentials, and TEMPORAL_* variables would configure it.
@@ -68,7 +69,7 @@ async function start({ home, env }: Settings, port: number): Promise<ServerProce
     });
     return { port, ended: once(server, 'exit').catch(() => {}) };
   } finally {
-    await Promise.all([lock.close(), log.close()]);
+    await Promise.all([lock.close(), log?.close()]);
   }
 }
 

@@ -63,6 +63,13 @@ test('nothing is lost when the server, the worker or both are killed', async () 
   expect(await recall()).toEqual(memo);
 });
 
+test('a kill while the database is being created does not spoil the home', async () => {
+  const cutShort = join(box.folder, 'temporal');
+  await writeFile(cutShort, '#!/bin/sh\n: > temporal.db\nkill -KILL 0\n', { mode: 0o755 });
+  expect((await box.run(['up'], { PATH: box.folder })).signal).toBe('SIGKILL');
+  expect(await box.json(['up', '--detach'])).toMatchObject({ exitCode: 0, launched: true });
+});
+
 test('of several launches at once, one launches and all find it', async () => {
   const answers = await Promise.all([1, 2, 3, 4].map(() => box.json(['up', '--detach'])));
   expect(answers.map(({ exitCode }) => exitCode)).toEqual([0, 0, 0, 0]);
