@@ -60,6 +60,8 @@ export interface ResourceChange {
   reason?: string;
   /** The old provider finds the object; the new one does not, and would create it again. */
   lost?: boolean;
+  /** Hashes of the names of the bucket, account or table that it is or configures, to compare with the backend's. */
+  storageNames?: string[];
   /** Dotted, with list indexes. Computed attributes that merely become unknown are left out. */
   paths: string[];
   attributes: AttributeChange[];

@@ -1,9 +1,9 @@
 import type { Action, PlannedChange } from '../plan/plan.js';
-import { byText, child, overlap, type Value, withoutIndexes } from '../plan/value.js';
+import { byText, child, overlap, textAt, type Value, withoutIndexes } from '../plan/value.js';
 import type { AttributeChange, Origin, ResourceChange } from './comparison.js';
 import { type Difference, leaves, listDelta, plannedDifferences } from './differences.js';
 import type { Display } from './display.js';
-import { type Fingerprinter, timeless } from './fingerprint.js';
+import { type Fingerprinter, hashOf, timeless } from './fingerprint.js';
 import { kindOf } from './kinds.js';
 import { isBlank, meansTheSame } from './meaning.js';
 import { type Attributed, type Attribution, attribute, type Pair, type Pairing } from './origins.js';
@@ -75,6 +75,17 @@ function describeAttribute(pair: Pair, difference: Attributed, context: Context)
   };
 }
 
+const STORAGE_TYPE =
+  /^(?:aws_s3_bucket|aws_dynamodb_table$|azurerm_storage_(?:account|container)|google_storage_bucket)(?!.*_object)/;
+
+function storageNamesOf({ type, before }: PlannedChange): string[] | undefined {
+  if (!STORAGE_TYPE.test(type)) return undefined;
+  const name = textAt(before, 'bucket') ?? textAt(before, 'name');
+  const account = textAt(before, 'storage_account_id')?.split('/').at(-1) ?? textAt(before, 'storage_account_name');
+  // A container is known by its own name: its account also holds others.
+  return [name ?? account].flatMap((each) => (each ? [hashOf(each)] : []));
+}
+
 const isBookkeeping = (action: Action | undefined) => action === 'move' || action === 'import';
 
 function actionOriginOf({ old, change }: Pair, attribution: Attribution): Origin {
@@ -122,6 +133,7 @@ export function describeChange(pair: Pair, action: Action, context: Context): [R
     baselineAction: actionOf(old),
     reason: change.reason,
     lost: (whole && !context.stateMoved && old?.action !== 'create' && context.baseline.prior.has(key)) || undefined,
+    storageNames: storageNamesOf(change),
     paths,
     attributes: listed,
     fingerprint: context.fingerprint(key, actionValues(change), attributes.map((a) => a.fingerprint).sort()),

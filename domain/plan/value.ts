@@ -1,7 +1,7 @@
 /** A value that only the apply will tell. */
 export const UNKNOWN = Symbol('unknown');
 
-export type Value = undefined | null | boolean | number | string | typeof UNKNOWN | Value[] | ValueMap;
+export type Value = undefined | null | boolean | number | string | symbol | Value[] | ValueMap;
 export interface ValueMap {
   [key: string]: Value;
 }

@@ -1,0 +1,44 @@
+import { createReadStream } from 'node:fs';
+import { stat } from 'node:fs/promises';
+import { buffer } from 'node:stream/consumers';
+import { decode } from 'whatwg-encoding';
+import { messageOf, TfwaveError } from '../../../domain/errors.js';
+import { MAX_JSON_BYTES, refuseOversized } from '../../../domain/plan/parse-json.js';
+import { type DiffRules, diffPlans, exitCodeOf, readPlan } from '../../diff.js';
+import { renderDiff, renderDiffMarkdown } from '../../render/diff.js';
+import { respond } from '../output.js';
+
+export interface DiffOptions {
+  json?: boolean;
+  markdown?: boolean;
+  contract?: string;
+}
+
+async function readText(file: string): Promise<string> {
+  const unreadable = (error: unknown) => {
+    throw new TfwaveError('file-unreadable', `Cannot read ${file}: ${messageOf(error)}`, 'Check the path.');
+  };
+  refuseOversized((await stat(file).catch(unreadable)).size, file);
+  // A pipe has no size, so the read itself is bounded too.
+  const bytes = await buffer(createReadStream(file, { end: MAX_JSON_BYTES, highWaterMark: 2 ** 22 })).catch(unreadable);
+  refuseOversized(bytes.length, file);
+  return decode(bytes, 'UTF-8');
+}
+
+async function readRules(file: string): Promise<DiffRules> {
+  const { readContract } = await import('../../../domain/contract/read-contract.js');
+  const { rulesOf } = await import('../../../domain/contract/rules.js');
+  const contract = readContract(await readText(file), file);
+  return { ...rulesOf(contract), risks: contract.risks, checks: contract.checks.map(({ name }) => name) };
+}
+
+export async function run(baseline: string, candidate: string, options: DiffOptions): Promise<number> {
+  if (options.json && options.markdown) {
+    throw new TfwaveError('usage', '--json and --markdown cannot be used together.', 'Give one of them.');
+  }
+  const rules = options.contract === undefined ? {} : await readRules(options.contract);
+  const plan = async (file: string) => readPlan(await readText(file), file);
+  const diff = diffPlans(await plan(baseline), await plan(candidate), rules);
+  respond(options, diff, () => (options.markdown ? renderDiffMarkdown(diff) : renderDiff(diff)));
+  return exitCodeOf(diff);
+}
