@@ -5,6 +5,7 @@ import type { DecisionKind, Payload } from '../domain/campaign/decision-schema.j
 import type { Headline } from '../domain/campaign/headline.js';
 import { CAMPAIGN_WORKFLOW, type CampaignInput } from '../workflows/messages.js';
 import { type Link, WORKER_PATIENCE_MS } from './link.js';
+import { type Guidance, guidanceFor } from './next-steps.js';
 import { asTfwaveError, readPublished } from './published.js';
 import { signed } from './signer.js';
 
@@ -13,6 +14,8 @@ export interface DecisionResult {
   outcome: 'accepted' | 'refused' | 'queued';
   message: string;
   requestId: string;
+  /** Who is awaited now, and the commands that follow. */
+  guidance?: Guidance | undefined;
 }
 
 /** `answers` is the id of the wait that the person saw. Default: the present one. */
@@ -41,8 +44,9 @@ export async function sendDecision<Kind extends DecisionKind>(
   for (let deadline = Date.now() + WORKER_PATIENCE_MS; Date.now() < deadline; await sleep(POLL_MS)) {
     const { memo, open, hasActivity } = await readPublished(link, id);
     const receipt = memo?.receipts.find((each) => each.requestId === requestId);
-    if (receipt && receipt.accepted !== null) {
-      return { outcome: receipt.accepted ? 'accepted' : 'refused', message: receipt.message, requestId };
+    if (memo && receipt && receipt.accepted !== null) {
+      const outcome = receipt.accepted ? 'accepted' : 'refused';
+      return { outcome, message: receipt.message, requestId, guidance: guidanceFor(memo.headline) };
     }
     if (!open) {
       const state = memo?.headline.state ?? 'aborted';

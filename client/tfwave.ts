@@ -1,19 +1,25 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Bundle, Verification } from '../activities/evidence/bundle.js';
 import type { Footprint } from '../activities/evidence/footprint.js';
+import type { Pruned } from '../activities/evidence/prune.js';
 import type { PlanSide, View, ViewArguments, ViewName } from '../activities/evidence/views.js';
 import type { DecisionKind } from '../domain/campaign/decision-schema.js';
 import { type RollbackTarget, rollbackScope } from '../domain/campaign/rollback-scope.js';
-import type { Explanation } from '../domain/campaign/state.js';
+import { type Explanation, ROLLBACK_GATE } from '../domain/campaign/state.js';
 import type { Cause } from '../domain/causes/cause.js';
 import { TfwaveError } from '../domain/errors.js';
+import { listed } from '../domain/wording.js';
 import { readSettings } from '../worker/settings.js';
 import { CAMPAIGN_WORKFLOW, type CampaignMemo } from '../workflows/messages.js';
+import { campaignsOnDisk, isNotRunning, isRunning } from './census.js';
 import type { DecisionFields, DecisionResult } from './decisions.js';
 import { readEvidence } from './evidence-reader.js';
+import type { Hold } from './held.js';
 import { Link, WORKER_PATIENCE_MS } from './link.js';
 import { asTfwaveError, memoOf, readPublished } from './published.js';
 import type { Started, StartOptions } from './start.js';
 import { type CampaignStatus, type CampaignSummary, type StackStatus, StatusReader, summaryOf } from './status.js';
+import { type WaitOptions, watch } from './watch.js';
 
 export interface ExplainedCause extends Cause {
   explanation: Pick<Explanation, 'by' | 'reason' | 'allowBlocked'> | null;
@@ -55,6 +61,7 @@ export class Tfwave {
         latest.set(run.workflowId, { started, memo: memoOf(run) });
       }
     } catch (error) {
+      if (isNotRunning(error) && (await campaignsOnDisk(this.link.settings.home)).length === 0) return [];
       throw asTfwaveError(error);
     }
     const summaries = [...latest.values()].flatMap(({ memo }) => (memo ? [summaryOf(memo)] : []));
@@ -66,30 +73,45 @@ export class Tfwave {
     return this.statuses.statusOf(memo, working);
   }
 
-  /** Returns when the campaign needs a person or has ended. `onChange` sees every status on the way, the last too. */
-  async wait(
-    id: string,
-    { onChange, signal }: { onChange?: (status: CampaignStatus) => void; signal?: AbortSignal } = {},
-  ): Promise<CampaignStatus> {
-    for (let last = ''; ; await sleep(WATCH_MS, undefined, { signal })) {
-      const { memo, working, open } = await readPublished(this.link, id);
-      if (!memo && !open) return this.status(id);
-      const seen = JSON.stringify([memo?.headline, memo?.rows, working]);
-      if (!memo || seen === last) continue;
-      last = seen;
-      const status = await this.statuses.statusOf(memo, working);
-      onChange?.(status);
-      if (status.state !== 'running') return status;
-    }
+  /** Returns when the campaign needs a person or has ended. It sits through a restart of the server or the worker. */
+  async wait(id: string, options: WaitOptions = {}): Promise<CampaignStatus> {
+    return (await watch(this.link, this.statuses, id, options)) ?? this.status(id);
+  }
+
+  /** The stacks at or under a directory that ordinary CI must leave alone. It throws when it cannot tell. */
+  async held(directory: string): Promise<Hold[]> {
+    return (await import('./held.js')).holdsOn(this.link, directory);
+  }
+
+  /** Writes a redacted bundle of the evidence on this machine. It needs no server. */
+  async exportEvidence(id: string, file: string): Promise<Bundle> {
+    return (await import('../activities/evidence/bundle.js')).exportBundle(this.link.settings.home, id, file);
+  }
+
+  async verifyEvidence(file: string): Promise<Verification> {
+    return (await import('../activities/evidence/bundle.js')).verifyBundle(file);
+  }
+
+  /** Clears the working copies of campaigns that have ended. */
+  async prune({ dryRun = false } = {}): Promise<Pruned[]> {
+    const { prune } = await import('../activities/evidence/prune.js');
+    return prune(this.link.settings.home, (id) => isRunning(this.link, id), { dryRun });
   }
 
   /** The dangerous ones first. During a rollback these are the causes of the inverse plans. */
-  async causes(id: string): Promise<Causes> {
+  async causes(id: string, { wave }: { wave?: string | undefined } = {}): Promise<Causes> {
     const { memo } = await this.published(id);
     const { review } = memo.headline;
     if (!review)
       throw new TfwaveError('not-surveyed', `The survey of ${id} has not finished.`, `tfwave status ${id} --wait`);
-    const { causes, ...rest } = await this.view(memo, 'causes', { review });
+    const { causes: all, ...rest } = await this.view(memo, 'causes', { review });
+    const causes = all.filter(({ waves }) => wave === undefined || waves.includes(wave));
+    if (wave !== undefined && causes.length === 0) {
+      // A mistyped wave must not read as one with nothing to decide.
+      const waves = [...(await this.view(memo, 'roster', {})).waves, ROLLBACK_GATE];
+      if (!waves.includes(wave))
+        throw new TfwaveError('unknown-wave', `${id} has no wave ${wave}.`, `Name one of: ${listed(waves)}.`);
+    }
     const explanations = new Map(
       memo.explanations.flatMap(({ causes: ids, by, reason, allowBlocked }) =>
         ids.map((each) => [each, { by, reason, allowBlocked }] as const),

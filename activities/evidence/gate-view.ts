@@ -1,5 +1,6 @@
 import type { Comparison } from '../../domain/attribution/comparison.js';
 import type { Ref } from '../../domain/campaign/state.js';
+import type { Cause } from '../../domain/causes/cause.js';
 import { listed } from '../../domain/wording.js';
 import { fewAtATime } from '../files/file-sources.js';
 import { type FailedSurvey, readDossier, type Survey } from './dossier.js';
@@ -7,7 +8,9 @@ import type { Campaign } from './frozen.js';
 import type { StoredReview } from './reviews.js';
 import type { EvidenceStore } from './store.js';
 
-/** What approvers need beside the causes: blocked addresses, coverage, and what differs from the wave's last gate. */
+const MOST_STACKS = 10;
+
+/** What approvers need: the causes in brief, blocked addresses, coverage, and what differs from the wave's last gate. */
 export async function gateView(
   { store }: Campaign,
   { wave, review, previous }: { wave: string; review: Ref; previous?: Ref | undefined },
@@ -18,7 +21,20 @@ export async function gateView(
   const before = previous ? stacksOf(await store.json<StoredReview>(previous)) : now;
   const names = [...new Set([...before.keys(), ...now.keys()])];
   const differing = names.filter((name) => before.get(name)?.digest !== now.get(name)?.digest);
+  const causes = (await store.json<Cause[]>(stored.causes)).filter(({ waves }) => waves.includes(wave));
   return {
+    causes: causes.map(({ id, origin, severity, needs, summary, members }) => {
+      const stacks = new Set(members.filter((member) => member.wave === wave).map(({ stack }) => stack));
+      return {
+        id,
+        origin,
+        severity,
+        needs,
+        summary,
+        stackCount: stacks.size,
+        stacks: [...stacks].slice(0, MOST_STACKS),
+      };
+    }),
     blocked: stored.blocked.filter(({ waves }) => waves.includes(wave)),
     coverage: stored.coverage,
     unmatchedRules: stored.unmatchedRules,

@@ -9,3 +9,11 @@ export interface StoredReview extends Pick<Review, 'coverage' | 'unmatchedRules'
   causes: Ref;
   blocked: { cause: string; summary: string; waves: string[]; count: number; addresses: string[] }[];
 }
+
+/** The record that lets evidence be exported with no server: the last review, and the contract that it was made under. */
+export interface LatestReview {
+  review: Ref;
+  frozen: Ref;
+}
+
+export const LATEST_REVIEW = 'review';

@@ -6,19 +6,19 @@ import { rulesOf } from '../../domain/contract/rules.js';
 import { keyedHash } from '../../domain/hashes.js';
 import { readDossier } from '../evidence/dossier.js';
 import { type Campaign, openCampaign } from '../evidence/frozen.js';
-import type { StoredReview } from '../evidence/reviews.js';
+import { LATEST_REVIEW, type LatestReview, type StoredReview } from '../evidence/reviews.js';
 import type { EvidenceStore } from '../evidence/store.js';
 import { fewAtATime } from '../files/file-sources.js';
 import type { CampaignRef, Host } from '../host.js';
 
-interface ReviewRequest {
+export interface ReviewRequest {
   campaign: CampaignRef;
   direction: Direction;
   stacks: string[];
   explanations: Pick<Explanation, 'causes' | 'shown'>[];
 }
 
-interface ReviewResult {
+export interface ReviewResult {
   summary: ReviewSummary;
   /** In the order of the request's stacks. */
   verdicts: (Verdict | null)[];
@@ -61,9 +61,11 @@ export async function reviewCampaign(host: Host, request: ReviewRequest): Promis
     const covered = stacks.filter((stack) => stack.wave === wave).map(({ name, digest }) => [name, digest]);
     return { wave, digest: keyedHash(key, [wave, covered]).slice(0, DIGEST_LENGTH) };
   });
+  const ref = await store.putJson(stored);
+  await store.write(LATEST_REVIEW, { review: ref, frozen: request.campaign.frozen } satisfies LatestReview);
   return {
     summary: {
-      ref: await store.putJson(stored),
+      ref,
       direction,
       digests,
       causes: causes.map(({ id, needs, waves }) => ({ id, needs, waves })),

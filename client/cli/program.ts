@@ -1,12 +1,15 @@
 import { createRequire } from 'node:module';
 import { Command, CommanderError } from 'commander';
 import { TfwaveError } from '../../domain/errors.js';
+import { approver } from './definitions/approver.js';
 import { type CommandGroup, define, JSON_OPTION } from './definitions/define.js';
+import { onCall } from './definitions/on-call.js';
+import { operator } from './definitions/operator.js';
 import { offline, runtime } from './definitions/runtime.js';
 import { type OutputOptions, printError, respond } from './output.js';
 
 /** Definitions import nothing heavy, and a command's code loads only when it runs: that keeps --help instant. */
-export const GROUPS: readonly CommandGroup[] = [offline, runtime];
+export const GROUPS: readonly CommandGroup[] = [operator, approver, onCall, offline, runtime];
 
 interface CommandModule {
   run(...argumentsThenOptions: unknown[]): Promise<number>;

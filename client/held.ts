@@ -1,0 +1,121 @@
+import { stat } from 'node:fs/promises';
+import { join } from 'node:path';
+import { WorkflowNotFoundError } from '@temporalio/client';
+import { OWNERSHIP } from '../activities/evidence/frozen.js';
+import { FINAL_STATE } from '../activities/evidence/lifecycle.js';
+import { EvidenceStore } from '../activities/evidence/store.js';
+import { readIfThere } from '../activities/files/read-if-there.js';
+import { git } from '../activities/git/git.js';
+import { topOf } from '../activities/git/repository.js';
+import { decodeRows, encodeRows, type Headline, headlineOf } from '../domain/campaign/headline.js';
+import type { CampaignState } from '../domain/campaign/state.js';
+import { TfwaveError } from '../domain/errors.js';
+import { isWithin, LOCKFILE } from '../domain/terraform/files.js';
+import { CAMPAIGN_WORKFLOW, type CampaignMemo } from '../workflows/messages.js';
+import { campaignsOnDisk, hasEndedOnDisk, isNotRunning } from './census.js';
+import { readEvidence } from './evidence-reader.js';
+import type { Link } from './link.js';
+import { asTfwaveError, memoOf } from './published.js';
+
+export interface Hold {
+  campaign: string;
+  stack: string;
+  root: string;
+  why: string;
+}
+
+type Standing = Pick<CampaignMemo, 'headline' | 'rows'>;
+
+export async function holdsOn(link: Link, directory: string): Promise<Hold[]> {
+  const { repository, path } = await placeOf(directory);
+  const holds: Hold[] = [];
+  for (const { headline, rows } of await standings(link)) {
+    const { id, frozen, state } = headline;
+    const hasEnded = state !== 'running' && state !== 'waiting';
+    const holding = decodeRows(rows).map((row) => ((hasEnded ? row.appliedUnmerged : row.held) ? row : undefined));
+    if (!holding.some(Boolean)) continue;
+    const { stacks } = await readEvidence(link, { campaign: { id, frozen }, view: 'roster', arguments: {} });
+    for (const [index, { name, root }] of stacks.entries()) {
+      const row = holding[index];
+      if (!row || !isWithin(path, root)) continue;
+      if (hasEnded && (await hasCaughtUp(join(repository, root, LOCKFILE), headline))) continue;
+      holds.push({ campaign: id, stack: name, root, why: whyHeld(headline, hasEnded, row.appliedUnmerged) });
+    }
+  }
+  return holds;
+}
+
+function whyHeld({ provider, version, state, branch }: Headline, hasEnded: boolean, appliedUnmerged: boolean): string {
+  if (!appliedUnmerged) return `it is being rolled back, and the base branch still has ${provider} ${version}`;
+  if (hasEnded) return `the campaign is ${state} with ${provider} ${version} applied, and this lockfile is older`;
+  return `${provider} ${version} is applied or being applied, and ${branch ?? 'the change'} is not merged`;
+}
+
+async function placeOf(directory: string): Promise<{ repository: string; path: string }> {
+  if (!(await stat(directory).catch(() => undefined))?.isDirectory()) {
+    throw new TfwaveError(
+      'not-a-directory',
+      `${directory} is not a directory.`,
+      "Give a stack's directory in a clone.",
+    );
+  }
+  const [repository, prefix] = await Promise.all([topOf(directory), git(directory, ['rev-parse', '--show-prefix'])]);
+  return { repository, path: prefix.replace(/\/$/, '') || '.' };
+}
+
+async function hasCaughtUp(lockfile: string, { provider, version }: Headline): Promise<boolean> {
+  const [{ findLockEntry, readLockfile }, { compareVersions }] = await Promise.all([
+    import('../activities/hcl/lockfile.js'),
+    import('../domain/versions.js'),
+  ]);
+  const entry = findLockEntry(await readLockfile((await readIfThere(lockfile)) ?? '', lockfile), provider);
+  return entry !== undefined && compareVersions(entry.version, version) >= 0;
+}
+
+async function standings(link: Link): Promise<Standing[]> {
+  try {
+    return await fromServer(link);
+  } catch (error) {
+    if (isNotRunning(error)) return fromDisk(link.settings.home);
+    throw asTfwaveError(error);
+  }
+}
+
+/** The server's list lags, so it only supplies the ids. */
+async function fromServer(link: Link): Promise<Standing[]> {
+  const { workflow } = await link.client();
+  const listed = new Map<string, { started: number; memo: CampaignMemo | undefined }>();
+  for await (const run of workflow.list({ query: `WorkflowType = '${CAMPAIGN_WORKFLOW}'` })) {
+    const [known, started, memo] = [listed.get(run.workflowId), run.startTime.getTime(), memoOf(run)];
+    if (!known?.memo || (memo && started > known.started)) listed.set(run.workflowId, { started, memo });
+  }
+  const found: Standing[] = [];
+  for (const id of new Set([...listed.keys(), ...(await campaignsOnDisk(link.settings.home))])) {
+    const latest = await workflow
+      .getHandle(id)
+      .describe()
+      .then(memoOf, (error: unknown) => (error instanceof WorkflowNotFoundError ? undefined : Promise.reject(error)));
+    // A run that has only just been opened has published nothing, and has changed nothing either.
+    const memo = latest ?? listed.get(id)?.memo;
+    if (memo) found.push(memo);
+  }
+  return found;
+}
+
+async function fromDisk(home: string): Promise<Standing[]> {
+  const found: Standing[] = [];
+  for (const id of await campaignsOnDisk(home)) {
+    const store = new EvidenceStore(home, id);
+    if (!(await store.read(OWNERSHIP))) continue;
+    const state = (await hasEndedOnDisk(store)) ? await store.read<CampaignState>(FINAL_STATE) : undefined;
+    if (!state) {
+      throw new TfwaveError(
+        'cannot-tell',
+        `The campaign ${id} has not ended, and the embedded server of ${home} is not running.`,
+        'tfwave up --detach',
+      );
+    }
+    found.push({ headline: headlineOf(state, false), rows: encodeRows(state.stacks) });
+  }
+  return found;
+}
