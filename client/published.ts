@@ -24,7 +24,8 @@ export interface Published {
 }
 
 export function memoOf({ memo, status }: Pick<WorkflowExecutionInfo, 'memo' | 'status'>): CampaignMemo | undefined {
-  const published = memo?.headline ? (memo as unknown as CampaignMemo) : undefined;
+  // The server takes an empty list for the removal of its key.
+  const published = memo?.headline ? ({ explanations: [], receipts: [], ...memo } as unknown as CampaignMemo) : undefined;
   if (!published || status.name === 'RUNNING' || status.name === 'COMPLETED' || status.name === 'CONTINUED_AS_NEW')
     return published;
   const reason = `Its workflow was ended outside tfwave (${status.name.toLowerCase()}).`;

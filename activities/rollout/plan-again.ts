@@ -19,7 +19,7 @@ import { layOut } from '../workspace/layout.js';
 import { type Session, withSession } from '../workspace/session.js';
 import type { State } from '../workspace/working-copy.js';
 
-interface SecondPlanResult {
+export interface SecondPlanResult {
   problem?: Problem | undefined;
   returnPath?: ReturnPath | undefined;
 }

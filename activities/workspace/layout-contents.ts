@@ -19,7 +19,7 @@ export async function fingerprintOf({ files, local }: Layout, key: string): Prom
     async ([path, source]): Promise<[string, string]> => [path, keyedHash(key, await hashOfSource(source))],
   );
   const isDoubtful = (path: string) => local.has(path) && !isTerraformFile(path);
-  const code = [...local].some((path) => isDoubtful(path) && !isState(path)) ? await codeOf(entries) : '';
+  const code = [...local].some((path) => isDoubtful(path)) ? await codeOf(entries) : '';
   return {
     inputs: hashes.filter(([path]) => !isDoubtful(path) || code.includes(posix.basename(path))),
     files: keyedHash(key, hashes),

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join, posix, relative } from 'node:path';
-import { isOutside, isState, isStateLitter, isTerraformFile, isWithin } from '../../domain/terraform/files.js';
+import { isDefaultStateOf, isOutside, isState, isStateLitter, isTerraformFile, isWithin } from '../../domain/terraform/files.js';
 import { type FileSource, fewAtATime, sourceAt } from '../files/file-sources.js';
 import { ignoredAmong, untrackedFiles } from '../git/repository.js';
 import { withLockEntry } from '../hcl/lockfile.js';
@@ -24,19 +24,20 @@ export async function layOut(session: Session, commit: string, side: Side): Prom
   const [committed, untracked] = await Promise.all([filesUnder(change.tree.path, inside), localFiles(session, inside)]);
 
   const files = new Map<string, FileSource>();
+  const isWanted = (path: string) =>
+    change.isRead(path) && !files.has(path) && !isStateLitter(path) && !isDefaultStateOf(session.stack.root, path);
   const take = (top: string, paths: string[]) =>
-    fewAtATime.map(
-      paths.filter((path) => change.isRead(path) && !isStateLitter(path) && !files.has(path)),
-      async (path) => {
-        // Another stack's state must be seen as it is now, and the user's own links as the user sees them.
-        const source = isState(path) ? undefined : await sourceAt(join(top, path));
-        const isLive = !source || (top === repository && 'linkTo' in source);
-        files.set(path, isLive ? { linkTo: join(repository, path) } : source);
-        return path;
-      },
-    );
+    fewAtATime.map(paths.filter(isWanted), async (path) => {
+      const real = join(repository, path);
+      // Another stack's state is read as it is now. It is copied, so that nothing done here can write to it.
+      if (isState(path)) return existsSync(real) ? void files.set(path, { copyOf: real }) : undefined;
+      const source = await sourceAt(join(top, path));
+      const isUsersLink = !source || (top === repository && 'linkTo' in source);
+      files.set(path, isUsersLink ? { linkTo: real } : source);
+      return path;
+    });
   await take(change.tree.path, committed);
-  const local = new Set(await take(repository, untracked));
+  const local = new Set((await take(repository, untracked)).filter((path) => path !== undefined));
   for (const path of change.reads.filter(isOutside)) {
     const real = join(repository, path);
     if (existsSync(real) && !isWithin(real, repository) && real !== '/') files.set(path, { linkTo: real });

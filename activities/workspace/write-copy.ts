@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { lstat, mkdir, readdir, rename, rm } from 'node:fs/promises';
 import { dirname, join, posix } from 'node:path';
-import { foldersAbove, isOutside } from '../../domain/terraform/files.js';
+import { foldersAbove, isOutside, isState } from '../../domain/terraform/files.js';
 import { type FileSource, writeFiles } from '../files/file-sources.js';
 import type { Layout } from './layout.js';
 
@@ -42,5 +42,6 @@ export async function linkSurroundings(top: string, layout: Layout, allRoots: Se
         links.push([path, { linkTo: join(tree.path, path) }]);
     }
   }
-  await writeFiles(top, links);
+  // The states of other stacks are the other thing around it that moves while a copy is kept.
+  await writeFiles(top, [...links, ...outermost(files).filter(([path]) => isState(path))]);
 }

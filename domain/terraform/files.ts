@@ -8,6 +8,9 @@ export const isTerraformFile = (path: string): boolean =>
   isLockfile(path) || isConfiguration(path) || isVariables(path);
 
 export const isState = (path: string): boolean => path.endsWith('.tfstate');
+/** Where `init` looks for a local state. One that it finds there it moves into the backend, and then empties. */
+export const isDefaultStateOf = (root: string, path: string): boolean =>
+  ['terraform.tfstate', 'terraform.tfstate.d'].some((name) => isWithin(root === '.' ? name : `${root}/${name}`, path));
 /** Backups and lock notes that Terraform leaves beside a local state. */
 export const isStateLitter = (path: string): boolean => /\.tfstate(\.\d+)?\.(backup|lock\.info)$/.test(path);
 
