@@ -1,13 +1,14 @@
 import type { Action, PlannedChange } from '../plan/plan.js';
-import { byText, child, overlap, textAt, type Value, withoutIndexes } from '../plan/value.js';
+import { byText, canonical, child, overlap, textAt, type Value, withoutIndexes } from '../plan/value.js';
 import type { AttributeChange, Origin, ResourceChange } from './comparison.js';
 import { type Difference, leaves, listDelta, plannedDifferences } from './differences.js';
 import type { Display } from './display.js';
 import { type Fingerprinter, hashOf, timeless } from './fingerprint.js';
 import { kindOf } from './kinds.js';
 import { isBlank, meansTheSame } from './meaning.js';
-import { type Attributed, type Attribution, attribute, type Pair, type Pairing } from './origins.js';
-import { volatileKey } from './volatile.js';
+import { type Attribution, attribute } from './origins.js';
+import type { Attributed, Pair, Pairing } from './pairing.js';
+import { isVolatile } from './volatile.js';
 
 export interface Context extends Pairing {
   display: Display;
@@ -41,8 +42,8 @@ function touchesOf(key: string, difference: Difference, display: Display): strin
 /** What identifies the values of a change, for fingerprints. */
 export function valuesOf(key: string, difference: Difference & { marked?: boolean }, context: Context): Value {
   const { path, before, after, marked } = difference;
-  if (context.volatile.size > 0 && context.volatile.has(volatileKey(key, path))) return [path];
-  return [path, before, timeless(after, context.candidate), marked];
+  const varies = (side: 'before' | 'after') => isVolatile(context.volatile, key, path, side);
+  return [path, varies('before') || [before], varies('after') || timeless(after, context.candidate), marked];
 }
 
 /** What identifies an action. An object that is destroyed counts by its id, as its other values may vary. */
@@ -107,20 +108,19 @@ export function describeChange(pair: Pair, action: Action, context: Context): [R
   const { key, old, change } = pair;
   const attribution = attribute(pair, context);
   const actionOrigin = actionOriginOf(pair, attribution);
-  const attributes = attribution.differences.map((d) => describeAttribute(pair, d, context)).sort(byPath);
-
-  // Every attribute of a created object is new, so only those that the two providers disagree on are listed.
-  const whole = action === 'create' && change.mode !== 'output';
-  const listed = whole ? attributes.filter((a) => actionOrigin === 'drift' && a.origin !== 'drift') : attributes;
+  const listed = attribution.differences.map((d) => describeAttribute(pair, d, context)).sort(byPath);
   const paths = [...new Set(listed.map(({ path }) => path))];
-  if (action === 'update' && attributes.length === 0) {
+  const all = plannedDifferences(context.candidate, change);
+  if (action === 'update' && listed.length === 0) {
     // Nothing else explains this update, so what turns unknown is all that a reviewer has.
-    for (const difference of attribution.recomputed) {
+    for (const difference of all) {
       const described = describeAttribute(pair, { ...difference, origin: actionOrigin }, context);
       listed.push({ ...described, kind: 'recomputed', real: !isBlank(difference.before) });
     }
   }
 
+  const values = all.filter((d) => !d.recomputed).map((d) => canonical(valuesOf(key, d, context)));
+  const createdAgain = action === 'create' && old?.action !== 'create' && context.baseline.prior.has(key);
   const upgraded = listed.some(({ origin }) => origin !== 'drift');
   const described: ResourceChange = {
     address: change.address,
@@ -132,14 +132,17 @@ export function describeChange(pair: Pair, action: Action, context: Context): [R
     actionOrigin,
     baselineAction: actionOf(old),
     reason: change.reason,
-    lost: (whole && !context.stateMoved && old?.action !== 'create' && context.baseline.prior.has(key)) || undefined,
+    lost: (createdAgain && !context.stateMoved) || undefined,
     storageNames: storageNamesOf(change),
     paths,
     attributes: listed,
-    fingerprint: context.fingerprint(key, actionValues(change), attributes.map((a) => a.fingerprint).sort()),
+    fingerprint: context.fingerprint(key, actionValues(change), values.sort()),
   };
-  const gone = attribution.vanished.filter((d) => d.marked === undefined && !meansTheSame(d.before, d.after));
-  const partly = old?.action === 'update' && action === 'update' && !context.stateMoved && gone.length > 0;
+  // A replacement resets whatever the schema has, so there only what the old provider would set counts.
+  const gone = attribution.vanished
+    .filter((d) => d.marked === undefined && !meansTheSame(d.before, d.after))
+    .filter((d) => old?.action === 'update' || d.forces || !isBlank(d.after));
+  const partly = old && (action === 'update' || action === 'replace') && !context.stateMoved && gone.length > 0;
   return partly ? [described, describeVanished(key, old, 'update', context, gone)] : [described];
 }
 

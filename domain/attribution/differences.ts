@@ -118,8 +118,7 @@ function isConfigured(plan: Plan, change: PlannedChange, { path, before }: Diffe
   return change.action === 'update' && leaves(expressions).some(([, name]) => /^local\./.test(String(name)));
 }
 
-/** What one plan does to one object, attribute by attribute. */
-export function plannedDifferences(plan: Plan, change: PlannedChange): PlannedDifference[] {
+function findDifferences(plan: Plan, change: PlannedChange): PlannedDifference[] {
   if (change.action !== 'create' && change.action !== 'update' && change.action !== 'replace') return [];
   const found: PlannedDifference[] = differences(change.before ?? {}, change.after ?? {})
     .filter(({ after }) => change.action !== 'create' || !isAbsent(after))
@@ -142,4 +141,13 @@ export function plannedDifferences(plan: Plan, change: PlannedChange): PlannedDi
   if (change.action !== 'update' || !contains([change.beforeMarks, change.afterMarks], true)) return found;
   const marks = markDifferences(change);
   return [...found, ...marks.filter(({ after }) => found.length === 0 || !isAbsent(after))];
+}
+
+const known = new WeakMap<PlannedChange, PlannedDifference[]>();
+
+/** What one plan does to one object, attribute by attribute. */
+export function plannedDifferences(plan: Plan, change: PlannedChange): PlannedDifference[] {
+  const found = known.get(change) ?? findDifferences(plan, change);
+  known.set(change, found);
+  return found;
 }

@@ -82,9 +82,11 @@ export function createDisplay(plans: Plan[], moreSecrets: string[]): Display {
     (redactor ??= createRedactor([...secretsOfPlans(plans, allMarks()), ...moreSecrets]))(clear);
 
   const follow = (key: string, path: Path) => followMarks(allMarks().get(key), path);
+  // A secret that is an ordinary word must not garble the attribute names that the risk tables read.
+  const safeKey = (key: string) => (/^[a-z_]+$/.test(key) && text(key) !== REDACTED ? key : text(key));
   const safeSteps = (path: Path, from: number) =>
     path.map((step, depth) =>
-      depth >= from && typeof step === 'string' && step.length >= DISTINCTIVE_LENGTH ? text(step) : step,
+      depth >= from && typeof step === 'string' && step.length >= DISTINCTIVE_LENGTH ? safeKey(step) : step,
     );
   const show = (value: Value, marks: Value, path: Path) => {
     const name = path.findLast((step) => typeof step === 'string') ?? '';

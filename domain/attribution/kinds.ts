@@ -3,7 +3,7 @@ import { canonical, contains, isMap, itemsOf, scalarText, UNKNOWN, type Value, v
 import type { AttributeKind } from './comparison.js';
 import { listDelta } from './differences.js';
 import { alike, isAbsent, isBlank, isSameDocument, meansTheSame } from './meaning.js';
-import { type Attributed, isInherited, type Pair, type Pairing } from './origins.js';
+import { type Attributed, isInherited, type Pair, type Pairing } from './pairing.js';
 
 export interface Kind {
   kind: AttributeKind;

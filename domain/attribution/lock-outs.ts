@@ -68,7 +68,8 @@ export function lockOutsOf(baseline: Plan, candidate: Plan): LockOut[] {
     for (const [key, object] of objects) {
       const planned = objects === candidate.planned;
       const old = oldByType.get(object.type);
-      if (object.mode !== 'managed' || !old || lockOuts.has(key)) continue;
+      // terraform_data is built in, and its values have no fixed type.
+      if (object.mode !== 'managed' || object.type === 'terraform_data' || !old || lockOuts.has(key)) continue;
       const action = candidate.changes.get(key)?.action;
       if (planned && action !== 'create' && action !== 'replace') continue;
       const evidence =

@@ -69,7 +69,7 @@ function relativeTo(text: string, clock: string): string {
 }
 
 /** Past this length, blocks are compared in order only, as pairing them freely is quadratic. */
-const MAX_PAIRED = 500;
+export const MAX_PAIRED = 500;
 
 /** A new member changes the order in which a set is printed, so blocks pair up freely. */
 function alikeLists(a: Value[], b: Value[], how: Likeness): boolean {

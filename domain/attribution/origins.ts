@@ -1,171 +1,134 @@
-import { blockOf } from '../plan/configuration.js';
-import type { Plan, PlannedChange } from '../plan/plan.js';
-import {
-  child,
-  contains,
-  isMap,
-  overlap,
-  type Path,
-  UNKNOWN,
-  type Value,
-  valueAt,
-  withoutIndexes,
-} from '../plan/value.js';
+import type { PlannedChange } from '../plan/plan.js';
+import { canonical, child, contains, type Path, UNKNOWN, valueAt, withoutIndexes } from '../plan/value.js';
 import type { Origin } from './comparison.js';
+import { compareCreated } from './created.js';
 import { type Difference, listDelta, type PlannedDifference, plannedDifferences } from './differences.js';
-import { alike, isBlank, type Likeness, signature } from './meaning.js';
-import { volatileKey } from './volatile.js';
+import { alike, isAbsent, isBlank, MAX_PAIRED, signature } from './meaning.js';
+import { type Attributed, clocksOf, isCopy, isInherited, type Pair, type Pairing } from './pairing.js';
+import { isVolatile } from './volatile.js';
 
-export interface Pairing {
-  baseline: Plan;
-  candidate: Plan;
-  /** The candidate was planned on a later state, so values from before the change are not comparable. */
-  stateMoved: boolean;
-  volatile: Set<string>;
-}
-
-/** One object in both plans. */
-export interface Pair {
-  key: string;
-  old?: PlannedChange;
+/** One plan's differences for one object, indexed, as a map or a list can have thousands. */
+interface Side {
   change: PlannedChange;
+  overlapping(path: Path): PlannedDifference[];
+  /** The same attribute in other items of the same list. */
+  inOtherItems(path: Path): PlannedDifference[];
 }
 
-export interface Attributed extends PlannedDifference {
-  origin: Origin;
-  /** What the old provider plans at this path. */
-  old?: Difference;
-}
-
-/** Finds overlapping paths without comparing every pair, as a map can have thousands of keys. */
-function indexByPath<T extends Difference>(all: T[]): (path: Path) => T[] {
-  const [at, under] = [new Map<string, T[]>(), new Map<string, T[]>()];
-  const add = (index: Map<string, T[]>, name: string, item: T) =>
-    index.get(name)?.push(item) ?? index.set(name, [item]);
-  const prefixes = (path: Path) => path.map((_, length) => withoutIndexes(path.slice(0, length)));
+function sideOf(change: PlannedChange, all: PlannedDifference[]): Side {
+  const index = () => new Map<string, PlannedDifference[]>();
+  const [at, under, byName] = [index(), index(), index()];
+  const add = (map: typeof at, name: string, item: PlannedDifference) =>
+    map.get(name)?.push(item) ?? map.set(name, [item]);
+  const above = (path: Path) => path.map((_, length) => canonical(path.slice(0, length)));
   for (const item of all) {
-    add(at, withoutIndexes(item.path), item);
-    for (const prefix of new Set(prefixes(item.path))) add(under, prefix, item);
+    add(at, canonical(item.path), item);
+    add(byName, withoutIndexes(item.path), item);
+    for (const prefix of above(item.path)) add(under, prefix, item);
   }
-  return (path) => {
-    const name = withoutIndexes(path);
-    const above = [...new Set([...prefixes(path), name])].flatMap((prefix) => at.get(prefix) ?? []);
-    return [...new Set([...above, ...(under.get(name) ?? [])])];
+  return {
+    change,
+    overlapping(path) {
+      const name = canonical(path);
+      return [...[name, ...above(path)].flatMap((prefix) => at.get(prefix) ?? []), ...(under.get(name) ?? [])];
+    },
+    inOtherItems(path) {
+      const named = byName.get(withoutIndexes(path)) ?? [];
+      return named.length > MAX_PAIRED ? [] : named.filter((other) => other.path.length === path.length);
+    },
   };
 }
 
 /** Whether two plans make the same change, as opposed to changing the same path. */
-function isSameChange(old: Difference, change: Difference, pairing: Pairing): boolean {
-  const after: Likeness = { clocks: [pairing.baseline.timestamp, pairing.candidate.timestamp] };
-  const before: Likeness = { anyNewMembers: true };
+function isSameChange(old: Difference, change: Difference, key: string, pairing: Pairing): boolean {
+  const varies = (side: 'before' | 'after') => isVolatile(pairing.volatile, key, change.path, side);
+  const sameBefore = (a: Difference['before'], b: Difference['before']) =>
+    pairing.stateMoved || varies('before') || alike(a, b, { anyNewMembers: true });
   if (old.after === undefined && change.after === UNKNOWN) return false;
-  if (alike(old.after, change.after, after) && (pairing.stateMoved || alike(old.before, change.before, before))) {
-    return true;
-  }
+  if (varies('after') || alike(old.after, change.after, clocksOf(pairing)))
+    return sameBefore(old.before, change.before);
   if (![old.before, old.after, change.before, change.after].every(Array.isArray)) return false;
   // The items that stay may have gained attributes.
   const [first, second] = [listDelta(old), listDelta(change)];
-  if (second.added.length + second.removed.length === 0) return false;
-  return alike(first.added, second.added, after) && alike(first.removed, second.removed, before);
+  return (
+    second.added.length + second.removed.length > 0 &&
+    alike(first.added, second.added, clocksOf(pairing)) &&
+    alike(first.removed, second.removed, { anyNewMembers: true })
+  );
 }
 
-/** Whether a value that only the new provider plans for a created object is what such an object had all along. */
-function restatesCreated({ key, change }: Pair, { path, after }: Difference, { candidate }: Pairing): boolean {
-  if (isBlank(after) || alike(valueAt(candidate.refreshed.get(key)?.before, path), after)) return true;
-  return isInherited(candidate, change, path) || isDerived(change, path);
+/** A new attribute changes the order in which a set is printed, so the same change can have another index. */
+function isInSameItem(a: Side, aPath: Path, b: Side, bPath: Path): boolean {
+  const depth = aPath.findIndex((step, i) => step !== bPath[i]) + 1;
+  const item = ({ change }: Side, path: Path) => valueAt(change.after, path.slice(0, depth));
+  return depth > 0 && alike(item(a, aPath), item(b, bPath), { anyNewMembers: true });
 }
 
-/** These repeat other attributes, where a real change shows. */
-const isDerived = ({ after }: PlannedChange, [name]: Path): boolean =>
-  (name === 'tags_all' && child(after, 'tags') !== undefined) ||
-  ((name === 'effective_labels' || name === 'terraform_labels') && child(after, 'labels') !== undefined);
-
-/** A region or project that the block does not set comes from the provider's own configuration. */
-export function isInherited(plan: Plan, { address }: PlannedChange, path: Path): boolean {
-  const [name] = path;
-  if (path.length > 1 || (name !== 'region' && name !== 'project')) return false;
-  const block = blockOf(plan, address);
-  return block !== undefined && child(block.expressions, name) === undefined;
+function rewritesBlock({ before, after }: PlannedChange, path: Path): boolean {
+  const [name = ''] = path;
+  return typeof path[1] === 'number' && signature(child(before, name)) !== signature(child(after, name));
 }
 
-function originOf(pair: Pair, difference: PlannedDifference, near: PlannedDifference[], pairing: Pairing): Attributed {
-  const { key, old, change } = pair;
-  const { path } = difference;
+function originOf(key: string, difference: PlannedDifference, old: Side, side: Side, pairing: Pairing): Attributed {
+  const { path, before, after, marked } = difference;
   const as = (origin: Origin, planned?: Difference): Attributed => ({ ...difference, origin, old: planned });
-  if (!old) return as('upgrade');
-  if (difference.marked !== undefined)
-    return as(near.some((d) => d.marked === difference.marked) ? 'drift' : 'upgrade');
+  const overlapping = old.overlapping(path).filter((other) => other.marked === marked);
+  if (marked !== undefined) return as(overlapping.length > 0 ? 'drift' : 'upgrade');
 
-  const planned: Difference = { path, before: valueAt(old.before, path), after: valueAt(old.after, path) };
-  const overlapping = near.filter((other) => other.marked === undefined && overlap(other.path, path));
+  const planned: Difference = overlapping.find((other) => other.path.length === path.length) ?? {
+    path,
+    before: valueAt(old.change.before, path),
+    after: valueAt(old.change.after, path),
+  };
+  if (overlapping.length > 0 && isSameChange(planned, difference, key, pairing)) return as('drift');
+  // The new provider says more exactly which part of a configured value is unknown.
+  const vague = overlapping.some(
+    (other) => other.after === UNKNOWN && !other.recomputed && other.path.length < path.length,
+  );
+  if (vague || (planned.after === UNKNOWN && contains(after, UNKNOWN))) return as('drift');
+
   const isTwin = (other: Difference) =>
-    other.path.length === path.length && !overlap(other.path, path) && isSameChange(other, difference, pairing);
-  const created = change.action === 'create' && old.action === 'create';
+    isSameChange(other, difference, key, pairing) && isInSameItem(old, other.path, side, path);
+  if (old.inOtherItems(path).some(isTwin)) return as('drift');
 
-  if (overlapping.length > 0) {
-    if (pairing.volatile.has(volatileKey(key, path)) || isSameChange(planned, difference, pairing)) return as('drift');
-    // The new provider says more exactly which part of a configured value is unknown.
-    const vague = overlapping.some((other) => other.after === UNKNOWN && !other.recomputed && isCoarser(other));
-    if (vague || (planned.after === UNKNOWN && contains(difference.after, UNKNOWN))) return as('drift');
-  }
-  // The same item of a set, printed at another index.
-  if (near.some(isTwin)) return as('drift');
-  const unplanned = planned.after === undefined || planned.after === null || planned.after === UNKNOWN;
-  if (created && unplanned && restatesCreated(pair, difference, pairing)) return as('drift');
   // Rewriting an object or a block respells its unset attributes, and a new schema has more of them.
-  const respelled = isBlank(difference.before) && isBlank(difference.after) && !difference.forces;
-  const sameBlock = path.some((step) => typeof step === 'number') && rewritesBlock(old, path);
-  if (respelled && (old.action === 'replace' || sameBlock)) return as('drift');
-  if (
-    old.action === 'replace' &&
-    unplanned &&
-    (isInherited(pairing.candidate, change, path) || isDerived(change, path))
-  ) {
-    return as('drift');
+  const replaced = old.change.action === 'replace';
+  const respelled = isBlank(before) && isBlank(after) && !difference.forces;
+  if (respelled && isBlank(planned.after) && (replaced || rewritesBlock(old.change, path))) return as('drift');
+  const unsaid = isAbsent(planned.after) || planned.after === UNKNOWN;
+  const restated = isBlank(after) && isBlank(before);
+  if (replaced && unsaid && !difference.forces) {
+    if (restated || isCopy(path) || (isAbsent(before) && isInherited(pairing.candidate, side.change, path)))
+      return as('drift');
   }
+
   const changesToo = overlapping.some((other) => !other.recomputed) && !alike(planned.before, planned.after);
-  return changesToo && !created ? as('both', planned) : as('upgrade', created ? planned : undefined);
-
-  function isCoarser(other: Difference): boolean {
-    return other.path.length < path.length || isMap(difference.after) || Array.isArray(difference.after);
-  }
-}
-
-function rewritesBlock({ before, after }: PlannedChange, [name = '']: Path): boolean {
-  const written = (value: Value) => signature(child(value, name));
-  return written(before) !== written(after);
+  return changesToo ? as('both', planned) : as('upgrade');
 }
 
 export interface Attribution {
-  /** Without the computed attributes that merely become unknown. */
+  /** Without the computed attributes that merely become unknown. For a created object, only the upgrade's part. */
   differences: Attributed[];
-  recomputed: PlannedDifference[];
   /** What only the old provider plans. */
   vanished: PlannedDifference[];
 }
 
 /** Gives each attribute that the candidate changes its origin. */
 export function attribute(pair: Pair, pairing: Pairing): Attribution {
-  const all = plannedDifferences(pairing.candidate, pair.change);
-  const old = pair.old ? plannedDifferences(pairing.baseline, pair.old) : [];
-  const [nearOld, nearNew] = [indexByPath(old), indexByPath(all)];
-  // A value that the old provider would have set at creation, and that the new one leaves to the remote side.
-  const dropped =
-    pair.old?.action === 'create' && pair.change.action === 'create' && pair.change.mode !== 'output'
-      ? old.flatMap((was) => droppedDefault(was, pair.change))
-      : [];
-  return {
-    differences: [
-      ...all.filter((d) => !d.recomputed).map((d) => originOf(pair, d, nearOld(d.path), pairing)),
-      ...dropped.filter(({ path }) => nearNew(path).every((d) => d.recomputed)),
-    ],
-    recomputed: all.filter((d) => d.recomputed),
-    vanished: old.filter((d) => !d.recomputed && nearNew(d.path).length === 0),
-  };
-}
+  const { key, old, change } = pair;
+  if (change.action === 'create' && change.mode !== 'output') {
+    return { differences: old?.action === 'create' ? compareCreated(pair, old, pairing) : [], vanished: [] };
+  }
+  const all = plannedDifferences(pairing.candidate, change);
+  const own = all.filter(({ recomputed }) => !recomputed);
+  const planned = old ? plannedDifferences(pairing.baseline, old) : [];
+  if (!old || planned.length === 0) return { differences: own.map((d) => ({ ...d, origin: 'upgrade' })), vanished: [] };
 
-function droppedDefault(old: PlannedDifference, change: PlannedChange): Attributed[] {
-  const after = valueAt(change.after, old.path);
-  if (old.after === UNKNOWN || isBlank(old.after) || (after !== null && after !== UNKNOWN)) return [];
-  return isDerived(change, old.path) ? [] : [{ ...old, after, origin: 'upgrade', old }];
+  const [oldSide, side] = [sideOf(old, planned), sideOf(change, all)];
+  const isStillPlanned = ({ path }: Difference) =>
+    side.overlapping(path).length > 0 || side.inOtherItems(path).some((d) => isInSameItem(oldSide, path, side, d.path));
+  return {
+    differences: own.map((difference) => originOf(key, difference, oldSide, side, pairing)),
+    vanished: planned.filter((difference) => !difference.recomputed && !isStillPlanned(difference)),
+  };
 }

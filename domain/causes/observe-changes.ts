@@ -1,5 +1,6 @@
 import type { AttributeChange, AttributeKind, Origin, ResourceChange } from '../attribution/comparison.js';
 import { hashOf } from '../attribution/fingerprint.js';
+import { COPIES } from '../attribution/pairing.js';
 import { type Action, objectKey } from '../plan/plan.js';
 import type { Risk, RiskTable } from '../risk/risk-table.js';
 import type { Observation } from './observation.js';
@@ -140,12 +141,14 @@ function observeForcing(change: ResourceChange, attribute: AttributeChange, sett
   const byUpgrade = attribute.forcesReplacement === 'upgrade';
   const origin = byUpgrade ? attribute.origin : 'drift';
   const whole = observeAction(change, origin, setting);
+  // Many unset members of one block, respelled, are one reason.
+  const name = attribute.real ? attribute.attribute : attribute.attribute.replace(/\..*/, '');
   return {
     ...whole,
     kind: 'forced-replacement',
-    attribute: attribute.attribute,
+    attribute: name,
     variant: undefined,
-    summary: `${change.type} is replaced: ${attribute.attribute} forces it`,
+    summary: `${change.type} is replaced: ${name} forces it`,
     rules: rulesFor(origin),
     member: {
       ...memberOf(change, attribute),
@@ -154,12 +157,6 @@ function observeForcing(change: ResourceChange, attribute: AttributeChange, sett
     },
   };
 }
-
-const COPIES = new Map([
-  ['tags_all', 'tags'],
-  ['effective_labels', 'labels'],
-  ['terraform_labels', 'labels'],
-]);
 
 /** Leaves out `tags_all.owner` beside `tags.owner`, and unset values that a replacement only spells differently. */
 function decisive({ attributes, action }: ResourceChange): AttributeChange[] {
