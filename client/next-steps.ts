@@ -70,7 +70,7 @@ function withWorker(situation: Situation): Guidance {
     return { awaiting: approversOf(situation, gate), next: atGate(situation, gate) };
   if (waitingFor === 'merge') {
     const awaiting = `someone who can merge into ${situation.campaign?.base ?? 'the base branch'}`;
-    return { awaiting, next: [...merging(situation), follow(id)] };
+    return { awaiting, next: [...merging(situation), tfwave('have the merge noticed at once', 'resume', id)] };
   }
   const owner = situation.wait?.rollbackDeadline || situation.rollingBack ? situation.rollbackOwner : null;
   const awaiting = owner ? `the rollback owner, ${owner}` : `the operator, ${situation.startedBy}`;
@@ -93,7 +93,7 @@ function atGate({ id, problems }: Situation, gate: NonNullable<Situation['gate']
   const approve = (purpose: string) => tfwave(purpose, 'approve', id, '--digest', digest);
   const reject = tfwave('or turn it down', 'reject', id, ...WHY);
   if (unexplained.length === 0) {
-    return [approve(wave === AMENDMENT_GATE ? 'amend the contract' : `apply exactly these plans`), reject];
+    return [approve(wave === AMENDMENT_GATE ? 'amend the contract' : 'apply exactly these plans'), reject];
   }
 
   const open = new Set(unexplained);

@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { TfwaveError } from '../../domain/errors.js';
 import type { DecisionResult } from '../decisions.js';
 import { follow } from '../next-steps.js';
-import { linesOf, nextLines } from '../render/layout.js';
+import { linesOf, nextLine } from '../render/layout.js';
 import { Tfwave } from '../tfwave.js';
 import { type OutputOptions, respond } from './output.js';
 
@@ -31,6 +31,6 @@ export function answer(id: string, { guidance, ...result }: DecisionResult, opti
   const { awaiting = null, next = [follow(id)] } = guidance ?? {};
   // The later steps need evidence, which a decision does not stop to read.
   const first = next.slice(0, 1);
-  respond(options, { id, ...result, awaiting, next: first }, [...linesOf(message), ...nextLines(first)].join('\n'));
+  respond(options, { id, ...result, awaiting, next: first }, [...linesOf(message), ...first.map(nextLine)].join('\n'));
   return outcome === 'queued' ? EXIT_QUEUED : 0;
 }

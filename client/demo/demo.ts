@@ -21,7 +21,6 @@ function isolated(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
   const kept = Object.entries(env).filter(([name]) => !/^(TEMPORAL_|TFWAVE_|GIT_|TF_(?!CLI_CONFIG_FILE$))/.test(name));
   return {
     ...Object.fromEntries(kept),
-    TEMPORAL_CONFIG_FILE: devNull,
     TFWAVE_USER: PERSON,
     CHECKPOINT_DISABLE: '1',
     GIT_CONFIG_GLOBAL: devNull,
@@ -53,7 +52,12 @@ export async function runDemo({
 
   const signal = stopOnSignals();
   const scratch = await realpath(await mkdtemp(join(tmpdir(), 'tfwave-demo-')));
-  const [repository, env] = [join(scratch, 'infra'), { ...tools.env, TFWAVE_HOME: join(scratch, 'home') }];
+  const repository = join(scratch, 'infra');
+  const env = {
+    ...tools.env,
+    TFWAVE_HOME: join(scratch, 'home'),
+    TEMPORAL_CONFIG_FILE: join(scratch, 'no-profile.toml'),
+  };
   const [settings, tfwave] = [readSettings(env), new Tfwave(env)];
   const stage = new Stage({ screen, yes, signal, env, cwd: repository });
   const launch = ensureRunning(settings);

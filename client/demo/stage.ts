@@ -1,4 +1,5 @@
 import { createInterface } from 'node:readline/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
 import wrap from 'wrap-ansi';
 import { builtFile } from '../../worker/built.js';
@@ -15,6 +16,8 @@ interface StageSettings {
 }
 
 const WIDEST = 100;
+/** Someone who watches gets a moment to read before the screen moves on. */
+const READING_MS = 2500;
 
 /** Where the demo narrates, asks, and runs the same commands that a person would. */
 export class Stage {
@@ -34,9 +37,9 @@ export class Stage {
   async run(program: 'tfwave' | 'git', ...args: string[]): Promise<void> {
     const { screen, env, cwd, signal } = this.settings;
     this.write(`\n${ink.green('$')} ${ink.bold(commandLine(program, ...args))}`);
-    const [file, ...leading] =
+    const [file, first] =
       program === 'git' ? ['git', '--no-pager'] : [process.execPath, builtFile('client/cli/main.js')];
-    await execa(file ?? program, [...leading, ...args], {
+    await execa(file, [first, ...args], {
       cwd,
       env,
       extendEnv: false,
@@ -49,7 +52,7 @@ export class Stage {
     const { screen, yes, signal } = this.settings;
     const prompt = `${ink.magenta('?')} ${ink.bold(question)} [Y/n] `;
     this.write(yes ? `\n${prompt}yes` : '');
-    if (yes) return true;
+    if (yes) return sleep(screen.isTTY ? READING_MS : 0, true, { signal });
     const terminal = createInterface({ input: process.stdin, output: screen });
     const closed = new AbortController();
     terminal.once('close', () => closed.abort());

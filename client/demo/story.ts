@@ -66,7 +66,7 @@ async function approve(stage: Stage, { wave, digest }: Gate, open: NonNullable<G
 async function leaveOut(stage: Stage, stack: string): Promise<boolean> {
   stage.chapter(
     'Caught: a replacement',
-    `The canary went well, yet in ${stack} the new release would replace the database's password, with no way back. Nobody can approve this gate as it stands.`,
+    `The canary went well, yet in ${stack} the new release would replace the database's password, with no way back. The gate stays shut.`,
   );
   await stage.run('tfwave', 'show', ID, stack);
   if (!(await stage.agrees(`Leave ${stack} on the old release, and go on?`))) return false;
@@ -79,7 +79,9 @@ async function merge(stage: Stage, branch: string): Promise<boolean> {
     'Backed up, applied, planned again and verified',
     'A wave is done only once its lockfiles are merged. Until then, ordinary CI would run the old release on new state.',
   );
+  if (!(await stage.agrees(`Merge ${branch}?`))) return false;
   await stage.run('git', 'merge', branch);
+  await stage.run('tfwave', 'resume', ID);
   return true;
 }
 

@@ -2,7 +2,7 @@ import { AMENDMENT_GATE, ROLLBACK_GATE } from '../../domain/campaign/state.js';
 import { counted, listed } from '../../domain/wording.js';
 import type { CampaignStatus } from '../status.js';
 import { coverageLines, unmatchedRuleLines } from './causes.js';
-import { atMost, indented, ink, linesOf, section, table } from './layout.js';
+import { atMost, ink, linesOf, section, table } from './layout.js';
 import { oneLine } from './terminal.js';
 import { judgement } from './stacks.js';
 
@@ -27,8 +27,8 @@ export function gateBlocks({ campaign, stacks }: CampaignStatus, gate: Gate): st
         (gate.changed ?? []).map(({ stack, what }) => oneLine(`${stack}: ${what.join('; ')}`)),
       ),
     ),
-    causeLines(gate),
-    section('Blocked', atMost(MOST_LINES * 2, (gate.blocked ?? []).flatMap(blockedLines))),
+    ...causeBlocks(gate),
+    section('Blocked', table((gate.blocked ?? []).flatMap(blockedRows))),
     section('One way', [
       ...about('The old provider will not read the new state, and no backup can serve', withPath('none')),
       ...about('No way back could be proven', withPath('unknown')),
@@ -54,8 +54,8 @@ export function gateBlocks({ campaign, stacks }: CampaignStatus, gate: Gate): st
 
 const about = (what: string, items: string[]) => (items.length > 0 ? [`${what}: ${names(items)}`] : []);
 
-function causeLines({ causes, unexplained }: Gate): string[] {
-  if (!causes) return section('Causes to explain', unexplained.length > 0 ? [names(unexplained)] : []);
+function causeBlocks({ causes, unexplained }: Gate): string[][] {
+  if (!causes) return [section('Causes to explain', unexplained.length > 0 ? [names(unexplained)] : [])];
   const open = new Set(unexplained);
   const lines = (chosen: typeof causes) =>
     atMost(
@@ -71,12 +71,13 @@ function causeLines({ causes, unexplained }: Gate): string[] {
     );
   const settled = causes.filter(({ id, severity }) => !open.has(id) && severity !== 'info');
   return [
-    ...section('Causes to explain', lines(causes.filter(({ id }) => open.has(id)))),
-    ...section('Causes that are explained or allowed', lines(settled)),
+    section('Causes to explain', lines(causes.filter(({ id }) => open.has(id)))),
+    section('Causes that are explained or allowed', lines(settled)),
   ];
 }
 
-function blockedLines({ cause, count, addresses }: NonNullable<Gate['blocked']>[number]): string[] {
+function blockedRows({ cause, count, addresses }: NonNullable<Gate['blocked']>[number]): string[][] {
   const more = count > addresses.length ? [ink.dim(`and ${count - addresses.length} more`)] : [];
-  return [ink.bold(cause), ...indented([...addresses.map((address) => ink.red(oneLine(address))), ...more])];
+  const cells = [...addresses.map((address) => ink.red(oneLine(address))), ...more];
+  return cells.map((cell, index) => [index === 0 ? ink.bold(cause) : '', cell]);
 }

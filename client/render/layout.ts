@@ -34,6 +34,8 @@ export function table(rows: string[][], heading?: string[]): string[] {
 export const nextLines = (next: NextStep[]): string[] =>
   section('Next', table(next.map(({ command, purpose }) => [ink.dim(purpose), ink.cyan(oneLine(command))])));
 
+export const nextLine = ({ command }: NextStep): string => `${ink.dim('Next:')} ${ink.cyan(oneLine(command))}`;
+
 /** In UTC, as people in several places read it. */
 export const timeOf = (iso: string): string => `${iso.slice(0, 10)} ${iso.slice(11, 19)}Z`;
 

@@ -1,8 +1,8 @@
 import { startWorker } from '../next-steps.js';
-import type { CampaignStatus } from '../status.js';
+import type { CampaignStatus, StackStatus } from '../status.js';
 import { ink, nextLines, spanOf } from './layout.js';
 import { oneLine } from './terminal.js';
-import { activityOf, stackTable } from './stacks.js';
+import { stackTable, tally } from './stacks.js';
 import { standstillLines, titleOf } from './status.js';
 
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
@@ -20,15 +20,19 @@ export function progressFrame(status: CampaignStatus, height: number, elapsedMs:
   return [...head, ...stackTable(status.stacks, height - head.length, spinner)].slice(0, height);
 }
 
+/** A log has no room for each step, only for where a stack has got to. */
+const milestoneOf = ({ state, retrying }: StackStatus) => (retrying ? `retrying: ${retrying}` : state);
+
 /** For a log: one line for each thing that differs from `before`. */
 export function progressLines(before: CampaignStatus | undefined, status: CampaignStatus): string[] {
-  const known = new Map(before?.stacks.map((stack) => [stack.name, activityOf(stack)]));
+  const known = new Map(before?.stacks.map((stack) => [stack.name, milestoneOf(stack)]));
   const [oldAsides, newAsides] = [before ? asides(before) : [], asides(status)];
   return [
+    ...(before ? [] : [`${status.id} is running: ${tally(status.counts)}`]),
     ...status.stacks.flatMap((stack) => {
-      const activity = activityOf(stack);
-      const isNews = activity !== 'pending' && (before ? activity !== known.get(stack.name) : stack.step);
-      return isNews ? [`${oneLine(stack.name)}: ${activity}`] : [];
+      const milestone = milestoneOf(stack);
+      const isNews = before ? milestone !== known.get(stack.name) : stack.retrying;
+      return isNews ? [oneLine(`${stack.name}: ${milestone}`)] : [];
     }),
     ...(newAsides.join() === oldAsides.join() ? [] : newAsides),
   ];

@@ -1,6 +1,6 @@
 import { listed } from '../../../domain/wording.js';
 import { follow } from '../../next-steps.js';
-import { nextLines } from '../../render/layout.js';
+import { nextLine } from '../../render/layout.js';
 import { oneLine } from '../../render/terminal.js';
 import { renderStatus } from '../../render/status.js';
 import { EXIT_QUEUED, tfwave } from '../campaigns.js';
@@ -29,13 +29,13 @@ export async function run(
   const next = [follow(id)];
   if (queued) {
     const text = `No worker answered, so ${id} is queued. It begins when one does: \`tfwave worker\` starts one.`;
-    respond(options, { ...started, next }, [text, ...nextLines(next)].join('\n'));
+    respond(options, { ...started, next }, [text, ...next.map(nextLine)].join('\n'));
     return EXIT_QUEUED;
   }
   if (!options.json) print(`Started ${id} on commit ${commit.slice(0, 12)}.\n\n`);
   const status = await (options.detach ? tfwave.status(id) : followCampaign(id, options));
   respond(options, { ...status, ...started }, () =>
-    options.detach ? nextLines(next).join('\n') : renderStatus(status),
+    options.detach ? next.map(nextLine).join('\n') : renderStatus(status),
   );
   return 0;
 }
