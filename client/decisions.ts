@@ -38,7 +38,7 @@ export async function sendDecision<Kind extends DecisionKind>(
   const { id, nonce, wait } = headline;
   const requestId = randomUUID();
   const answers = ANSWERS_A_WAIT.includes(kind) ? (fields.answers ?? wait?.id ?? 'nothing') : undefined;
-  const payload = await signed(link.settings.env, { id, nonce }, kind, { ...fields, requestId, answers });
+  const payload = await signed(link.settings, { id, nonce }, kind, { ...fields, requestId, answers });
   await signal(link, id, kind, payload);
 
   for (let deadline = Date.now() + WORKER_PATIENCE_MS; Date.now() < deadline; await sleep(POLL_MS)) {

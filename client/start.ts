@@ -40,7 +40,7 @@ export async function startCampaign(link: Link, file: string, options: StartOpti
   const { settings } = link;
   const source = await loadContractInRepository(file);
   const id = checkId(options.id ?? defaultId(source.contract));
-  const start = await signed(settings.env, { id }, 'start', { ...source, surveyOnly: options.surveyOnly ?? false });
+  const start = await signed(settings, { id }, 'start', { ...source, surveyOnly: options.surveyOnly ?? false });
   const uncommitted = (await uncommittedFiles(source.repository)).filter(isTerraformFile);
   await requireOnPathOfNewWorker(settings, source.contract.engine);
   if ((await ensureRunning(settings)).launched) options.onLaunch?.();

@@ -39,7 +39,7 @@ export async function judgeByPolicies(session: Session, made: MadePlan): Promise
   const { stdout, stderr } = await execa(findConftest(session.host.env), args, {
     cwd: await checkoutOf(session.host.home, frozen, frozen.commit),
     // A policy can read its environment, and has no use for credentials.
-    env: {},
+    env: { HOME: session.folder },
     extendEnv: false,
     input: made.json,
     cancelSignal: session.signal,

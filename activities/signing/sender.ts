@@ -6,6 +6,7 @@ import { TfwaveError } from '../../domain/errors.js';
 import { shortened } from '../../domain/wording.js';
 import type { Host } from '../host.js';
 import { verifyText } from './ssh-signature.js';
+import { requireVoucher } from './vouchers.js';
 
 interface Message {
   by: string;
@@ -21,7 +22,10 @@ export async function senderOf(
 ): Promise<Person> {
   const { path, required } = host.allowedSigners;
   const { by, signature } = message;
-  if (!required && !existsSync(path)) return { name: by };
+  if (!required && !existsSync(path)) {
+    requireVoucher(host.home, to, kind, message);
+    return { name: by };
+  }
   if (!signature) {
     throw new TfwaveError(
       'unsigned',
