@@ -1,6 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { comparePlans } from '../domain/attribution/compare-plans.js';
-import type { Comparison } from '../domain/attribution/comparison.js';
+import { type Explanation, explainPlans } from '../domain/attribution/compare-plans.js';
 import type { Fleet, Review, Verdict } from '../domain/causes/cause.js';
 import { reviewFleet } from '../domain/causes/review-fleet.js';
 import type { Plan } from '../domain/plan/plan.js';
@@ -8,9 +7,7 @@ import { judgeReturnPath, type ReturnPath } from '../domain/return-path.js';
 
 export { readPlan } from '../domain/plan/read-plan.js';
 
-export interface Diff
-  extends Omit<Comparison, 'digestLines' | 'unsettled' | 'inventory' | 'newWarnings'>,
-    Pick<Review, 'causes' | 'unmatchedRules'> {
+export interface Diff extends Omit<Explanation, 'newWarnings'>, Pick<Review, 'causes' | 'unmatchedRules'> {
   /** The upgrade's effect alone. */
   verdict: Verdict;
   /** Null unless the plans prove a lock-out: `open` takes a rehearsal. */
@@ -25,7 +22,9 @@ export interface DiffRules extends Pick<Fleet, 'allowed' | 'block' | 'risks'> {
 /** Judges a provider upgrade from two plans of one stack. It needs no server and no Terraform. */
 export function diffPlans(baseline: Plan, candidate: Plan, rules: DiffRules = {}): Diff {
   // Nobody keeps the key, so the fingerprints in the output tell nothing about a secret.
-  const comparison = comparePlans({ baseline, candidate, key: randomBytes(32).toString('hex') });
+  const explanation = explainPlans({ baseline, candidate, key: randomBytes(32).toString('hex') });
+  const inventory = { types: [], modules: [], providers: [] };
+  const comparison = { ...explanation, inventory, digestLines: [], unsettled: false };
   const { changes, outputs, vanished, dataSources, rewritten, lockOuts, concerns } = comparison;
   const returnPath = lockOuts.length > 0 ? judgeReturnPath({ baseline, candidate, oldProviderReads: false }) : null;
   const { causes, verdicts, unmatchedRules } = reviewFleet({

@@ -1,4 +1,4 @@
-import { comparePlans, volatilePaths } from './attribution/compare-plans.js';
+import { explainPlans, volatilePaths } from './attribution/compare-plans.js';
 import type { Action, Plan } from './plan/plan.js';
 import { isEmptyPlan } from './plan/read-plan.js';
 
@@ -22,7 +22,7 @@ export function judgeSecondPlan({
   if (isEmptyPlan(second)) return { outcome: 'empty', changes: [] };
   // A value that differs between the applied plan and the second, and that the baseline changed too, is a clock.
   const volatile = volatilePaths(applied, second);
-  const { changes, outputs, concerns } = comparePlans({
+  const { changes, outputs, concerns } = explainPlans({
     baseline,
     candidate: second,
     key: '',

@@ -115,7 +115,14 @@ export function examplesOf({ causes }: Section, options: CauseOptions): { exampl
     total -= shown.length;
     return { values, places: shown.filter(Boolean) };
   });
-  return { examples, more: total };
+  // Several attributes of one object are shown under one mention of it.
+  const merged: Example[] = [];
+  for (const example of examples) {
+    const last = merged.at(-1);
+    if (last && last.places.join('\n') === example.places.join('\n')) last.values.push(...example.values);
+    else merged.push(example);
+  }
+  return { examples: merged, more: total };
 }
 
 /** Such as "upgrade, 38 objects in 12 stacks". */

@@ -57,17 +57,29 @@ function compareChanges(context: Context): { planned: ResourceChange[]; vanished
   return { planned: planned.sort(byAddress), vanished: vanished.sort(byAddress) };
 }
 
-/** Says of every difference between two plans of one stack whether the upgrade or drift is behind it. */
-export function comparePlans(input: PlansToCompare): Comparison {
-  const { baseline, candidate, warnings, stateMoved = false } = input;
-  const context: Context = {
-    baseline,
-    candidate,
-    stateMoved,
-    volatile: new Set(input.volatile),
-    display: createDisplay([baseline, candidate], input.secrets ?? []),
-    fingerprint: fingerprinter(input.key),
-  };
+const contextOf = ({
+  baseline,
+  candidate,
+  key,
+  secrets = [],
+  volatile,
+  stateMoved = false,
+}: PlansToCompare): Context => ({
+  baseline,
+  candidate,
+  stateMoved,
+  volatile: new Set(volatile),
+  display: createDisplay([baseline, candidate], secrets),
+  fingerprint: fingerprinter(key),
+});
+
+/** The part of a comparison that says what differs, without what only a campaign needs. */
+export type Explanation = Omit<Comparison, 'inventory' | 'digestLines' | 'unsettled'>;
+
+export function explainPlans(input: PlansToCompare): Explanation {
+  const context = contextOf(input);
+  const { baseline, candidate, stateMoved } = context;
+  const { warnings } = input;
   const { planned, vanished } = compareChanges(context);
   const readings = compareReadings(context);
   traceKnockOns(candidate, planned, readings.newValues);
@@ -82,6 +94,15 @@ export function comparePlans(input: PlansToCompare): Comparison {
       (a, b) => byText(a.address, b.address) || byText(a.summary, b.summary),
     ),
     newWarnings: warnings ? newWarnings(warnings, context.display.text) : [],
+  };
+}
+
+/** Says of every difference between two plans of one stack whether the upgrade or drift is behind it. */
+export function comparePlans(input: PlansToCompare): Comparison {
+  const context = contextOf(input);
+  const { baseline, candidate } = context;
+  return {
+    ...explainPlans(input),
     inventory: inventoryOf(candidate),
     digestLines: digestLines(context),
     unsettled: volatilePaths(baseline, candidate).some((key) => !context.volatile.has(key)),

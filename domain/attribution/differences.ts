@@ -3,14 +3,13 @@ import type { Plan, PlannedChange } from '../plan/plan.js';
 import {
   canonical,
   child,
-  contains,
   entriesOf,
   equal,
   isMap,
   itemsOf,
-  keysOfBoth,
   overlap,
   type Path,
+  scalarText,
   UNKNOWN,
   type Value,
   valueAt,
@@ -72,10 +71,11 @@ function collectItems(before: Value[], after: Value[], path: Path, found: Differ
 function collect(before: Value, after: Value, path: Path, found: Difference[]): void {
   if (before === after) return;
   if (isMap(before) && isMap(after)) {
-    for (const key of keysOfBoth(before, after)) {
-      const [old, value] = [child(before, key), child(after, key)];
-      if (!equal(old, value)) collect(old, value, [...path, key], found);
+    for (const key in after) {
+      const old = child(before, key);
+      if (old !== after[key] && !equal(old, after[key])) collect(old, after[key], [...path, key], found);
     }
+    for (const key in before) if (!Object.hasOwn(after, key)) collect(before[key], undefined, [...path, key], found);
   } else if (Array.isArray(before) && Array.isArray(after) && before.length === after.length) {
     if (after.length === 1) collect(before[0], after[0], [...path, 0], found);
     else collectItems(before, after, path, found);
@@ -115,7 +115,7 @@ function isConfigured(plan: Plan, change: PlannedChange, { path, before }: Diffe
   if (expressions.length === 0) return false;
   // An unset value that refers only to variables is usually a module passing null to a computed attribute.
   if (!isBlank(before) || sourcesOf(plan, block.scope, expressions).length > 0) return true;
-  return change.action === 'update' && leaves(expressions).some(([, name]) => /^local\./.test(String(name)));
+  return change.action === 'update' && leaves(expressions).some(([, name]) => scalarText(name)?.startsWith('local.'));
 }
 
 function findDifferences(plan: Plan, change: PlannedChange): PlannedDifference[] {
@@ -138,7 +138,7 @@ function findDifferences(plan: Plan, change: PlannedChange): PlannedDifference[]
     const [before, after] = [valueAt(change.before, path), valueAt(change.after, path)];
     found.push({ path, before, after, forces: true, recomputed: false });
   }
-  if (change.action !== 'update' || !contains([change.beforeMarks, change.afterMarks], true)) return found;
+  if (change.action !== 'update' || equal(change.beforeMarks, change.afterMarks)) return found;
   const marks = markDifferences(change);
   return [...found, ...marks.filter(({ after }) => found.length === 0 || !isAbsent(after))];
 }

@@ -83,7 +83,12 @@ export function createDisplay(plans: Plan[], moreSecrets: string[]): Display {
 
   const follow = (key: string, path: Path) => followMarks(allMarks().get(key), path);
   // A secret that is an ordinary word must not garble the attribute names that the risk tables read.
-  const safeKey = (key: string) => (/^[a-z_]+$/.test(key) && text(key) !== REDACTED ? key : text(key));
+  const safeKeys = new Map<string, string>();
+  const safeKey = (key: string) => {
+    const safe = safeKeys.get(key) ?? (/^[a-z_]+$/.test(key) && text(key) !== REDACTED ? key : text(key));
+    safeKeys.set(key, safe);
+    return safe;
+  };
   const safeSteps = (path: Path, from: number) =>
     path.map((step, depth) =>
       depth >= from && typeof step === 'string' && step.length >= DISTINCTIVE_LENGTH ? safeKey(step) : step,

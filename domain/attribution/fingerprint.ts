@@ -1,4 +1,4 @@
-import { createHash, createHmac } from 'node:crypto';
+import { createHmac, hash } from 'node:crypto';
 import type { Plan } from '../plan/plan.js';
 import { canonical, type Value } from '../plan/value.js';
 
@@ -11,8 +11,7 @@ export const fingerprinter =
     createHmac('sha256', key).update(canonical(parts)).digest('hex').slice(0, 32);
 
 /** Unkeyed: only for what is no secret, or is a fingerprint already. */
-export const hashOf = (...parts: Value[]): string =>
-  createHash('sha256').update(canonical(parts)).digest('hex').slice(0, 32);
+export const hashOf = (...parts: Value[]): string => hash('sha256', canonical(parts)).slice(0, 32);
 
 /** A planned value as text, with the plan's own timestamp taken out. */
 export function timeless(value: Value, { timestamp }: Plan): string {

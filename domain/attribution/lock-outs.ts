@@ -35,8 +35,9 @@ function undecodable(old: Value, value: Value): string | undefined {
 }
 
 function typeChange(old: Value, values: Value): Evidence | undefined {
-  for (const name of isMap(values) ? Object.keys(values) : []) {
-    const change = undecodable(child(old, name), child(values, name));
+  if (!isMap(old) || !isMap(values)) return undefined;
+  for (const name in values) {
+    const change = old[name] !== values[name] && undecodable(child(old, name), values[name]);
     if (change) return { reason: 'type-change', detail: `${name} changes type ${change}` };
   }
   return undefined;

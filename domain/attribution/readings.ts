@@ -1,4 +1,4 @@
-import { byText, equal, scalarText, type Value, withoutIndexes } from '../plan/value.js';
+import { byText, scalarText, type Value, withoutIndexes } from '../plan/value.js';
 import type { Concern, Reading } from './comparison.js';
 import type { Context } from './describe-change.js';
 import { type Difference, differences } from './differences.js';
@@ -28,7 +28,7 @@ export function compareReadings({ baseline, candidate, display, fingerprint, sta
   const readings: Readings = { dataSources: [], rewritten: [], concerns: [], newValues: new Map() };
   for (const [key, object] of stateMoved ? [] : candidate.prior) {
     const old = baseline.prior.get(key);
-    if (!old || equal(old.values, object.values)) continue;
+    if (!old) continue;
     const { address, type, mode } = object;
     // What the old provider's own refresh changed is moving by itself.
     const refreshed = baseline.refreshed.get(key);

@@ -27,7 +27,7 @@ export const KIND_WORDS: Record<AttributeKind, string> = {
 };
 
 const KIND_WHY: Partial<Record<AttributeKind, string>> = {
-  'changed-default': 'The configuration does not set it. Set it to keep the present value.',
+  'changed-default': 'The configuration does not set it. Set it to keep the old value.',
   'newly-managed': 'The old provider left it alone; the new one will set it.',
   'read-differently': 'The providers disagree on its present value, so this may undo an edit that the old one missed.',
   'becomes-unknown': 'Nobody can review a value that is known only after the apply. Name a check for it in `allowed`.',

@@ -29,26 +29,49 @@ function isRounded(digits: string): boolean {
   return digits.length > SAFE_DIGITS ? String(Number(digits)) !== digits : !Number.isFinite(Number(digits));
 }
 
+/** Where the object that opens at `start` closes, or -1. */
+export function endOfObject(text: string, start: number): number {
+  for (let i = start, depth = 0; i < text.length; i++) {
+    const code = text.charCodeAt(i);
+    if (code === QUOTE) i = endOfString(text, i);
+    else if (code === OPEN_MAP) depth++;
+    else if (code === CLOSE_MAP && --depth === 0) return i;
+    if (i === -1) break;
+  }
+  return -1;
+}
+
+/** Asked at each object or list, whose name starts at `name`. It may have other JSON read in place of it. */
+export type Shortcut = (depth: number, name: number, start: number) => { end: number; json: string } | undefined;
+
 /** JSON.parse, after one pass that bounds the nesting and keeps the digits of numbers that it would round. */
-export function parseJson(text: string): Parsed {
+export function parseJson(text: string, shortcut?: Shortcut): Parsed {
   const pieces: string[] = [];
   let copied = 0;
   let depth = 0;
   let documents = 0;
+  let name = 0;
   for (let i = 0; i < text.length; i++) {
     const code = text.charCodeAt(i);
     if (code === QUOTE) {
+      name = i;
       i = endOfString(text, i);
       if (i === -1) return { fault: 'truncated' };
     } else if (code === OPEN_MAP || code === OPEN_LIST) {
       if (depth === 0 && ++documents > 1) return { fault: 'several-documents' };
-      if (++depth > MAX_JSON_DEPTH) return { fault: 'too-deep' };
+      const taken = shortcut?.(depth, name, i);
+      if (taken) {
+        pieces.push(text.slice(copied, i), taken.json);
+        i = taken.end;
+        copied = i + 1;
+      } else if (++depth > MAX_JSON_DEPTH) return { fault: 'too-deep' };
     } else if (code === CLOSE_MAP || code === CLOSE_LIST) {
       depth--;
     } else if (code === MINUS || (code >= ZERO && code <= NINE)) {
       NUMBER.lastIndex = i;
-      const digits = NUMBER.exec(text)?.[0] ?? '-';
-      if (digits !== '-' && isRounded(digits)) {
+      if (!NUMBER.test(text)) continue;
+      const digits = text.slice(i, NUMBER.lastIndex);
+      if (isRounded(digits)) {
         pieces.push(text.slice(copied, i), JSON.stringify(EXACT_NUMBER + digits));
         copied = i + digits.length;
       }
@@ -57,7 +80,7 @@ export function parseJson(text: string): Parsed {
   }
   if (depth > 0) return { fault: 'truncated' };
   try {
-    return { value: JSON.parse(copied === 0 ? text : pieces.join('') + text.slice(copied)) as Value };
+    return { value: JSON.parse(copied === 0 ? text : [...pieces, text.slice(copied)].join('')) as Value };
   } catch {
     // The parser's own message quotes the text, which may be a secret.
     return { fault: 'invalid' };

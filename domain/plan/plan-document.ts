@@ -1,5 +1,6 @@
 import { TfwaveError } from '../errors.js';
 import { MAX_JSON_DEPTH, parseJson, refuseOversized } from './parse-json.js';
+import { skipRepeats } from './repeats.js';
 import { child, isMap, textAt, type ValueMap } from './value.js';
 
 const HOW_TO_EXPORT = 'Run `terraform plan -out=FILE`, then `terraform show -json FILE > plan.json`.';
@@ -18,7 +19,7 @@ export function planDocument(raw: string, label: string): ValueMap {
   if (/^\{\s*"@level"/.test(text)) throw refuse('plan-is-stream', 'is the log stream of `plan -json`, not plan JSON');
   if (!/^[[{]/.test(text)) throw refuse('plan-not-json', 'is not JSON');
 
-  const parsed = parseJson(text);
+  const parsed = parseJson(text, skipRepeats(text));
   if ('fault' in parsed) {
     throw {
       truncated: refuse('plan-truncated', 'is truncated: it ends in the middle of the JSON'),

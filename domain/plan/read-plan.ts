@@ -1,5 +1,6 @@
 import { notPlanJson, planDocument } from './plan-document.js';
 import { type Action, objectKey, type Plan, type PlannedChange, type StateObject, type Transition } from './plan.js';
+import { AS_BEFORE } from './repeats.js';
 import {
   canonical,
   child,
@@ -69,11 +70,13 @@ function readTransition(change: Value, name: string): Transition & Pick<PlannedC
   const actions = child(change, 'actions');
   if (!Array.isArray(actions)) throw new Malformed(`${name} has no actions`);
   const steps = actions.map((step) => (typeof step === 'string' ? step : '?')).join(',');
+  const before = child(change, 'before') ?? null;
+  const after = child(change, 'after') ?? null;
   return {
     steps,
     action: ACTIONS.get(steps) ?? 'unrecognised',
-    before: child(change, 'before') ?? null,
-    after: withUnknowns(child(change, 'after') ?? null, child(change, 'after_unknown')),
+    before,
+    after: withUnknowns(after === AS_BEFORE ? before : after, child(change, 'after_unknown')),
     beforeMarks: child(change, 'before_sensitive'),
     afterMarks: child(change, 'after_sensitive'),
   };

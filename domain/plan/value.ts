@@ -54,15 +54,21 @@ export function keysOfBoth(a: ValueMap, b: ValueMap): string[] {
 
 export function contains(value: Value, leaf: Value): boolean {
   if (value === leaf) return true;
-  return typeof value === 'object' && childrenOf(value).some((item) => contains(item, leaf));
+  if (Array.isArray(value)) return value.some((item) => contains(item, leaf));
+  if (isMap(value)) for (const key in value) if (contains(value[key], leaf)) return true;
+  return false;
 }
 
 export function equal(a: Value, b: Value): boolean {
   if (a === b) return true;
   if (Array.isArray(a)) return Array.isArray(b) && a.length === b.length && a.every((item, i) => equal(item, b[i]));
   if (!isMap(a) || !isMap(b)) return false;
-  const keys = Object.keys(a);
-  return keys.length === Object.keys(b).length && keys.every((key) => Object.hasOwn(b, key) && equal(a[key], b[key]));
+  let count = 0;
+  for (const key in a) {
+    if (!Object.hasOwn(b, key) || !equal(a[key], b[key])) return false;
+    count++;
+  }
+  return count === Object.keys(b).length;
 }
 
 /** Text that is the same exactly when the values are equal. */

@@ -7,6 +7,8 @@ export const DISTINCTIVE_LENGTH = 8;
 /** From this length it is hidden as a whole word. A shorter one is hidden only in quotes, after `=`, or alone. */
 const WORD_LENGTH = 4;
 
+const PLAIN = /^[\w.-]{8,}$/;
+
 function base64(text: string, shift: number): string {
   return Buffer.from(' '.repeat(shift) + text).toString('base64');
 }
@@ -20,6 +22,8 @@ function base64Cores(secret: string): string[] {
 }
 
 function formsOf(secret: string): string[] {
+  // Escaping leaves most secrets as they are.
+  if (PLAIN.test(secret)) return [secret, base64(secret, 0), ...base64Cores(secret)];
   const json = JSON.stringify(secret).slice(1, -1);
   const goJson = json.replace(/[<>&]/g, (character) => `\\u00${character.charCodeAt(0).toString(16)}`);
   const forms = [secret, secret.trim(), json, goJson, JSON.stringify(json).slice(1, -1)];

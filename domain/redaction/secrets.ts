@@ -7,6 +7,7 @@ import {
   childrenOf,
   contains,
   entriesOf,
+  isMap,
   itemsOf,
   scalarText,
   textAt,
@@ -31,7 +32,8 @@ function addNamed(value: Value, secrets: Set<string>): void {
 
 function addAll(value: Value, secrets: Set<string>): void {
   const text = typeof value === 'boolean' ? undefined : scalarText(value);
-  if (text && !secrets.has(text)) {
+  if (text !== undefined && secrets.has(text)) return;
+  if (text) {
     secrets.add(text);
     addNamed(documentIn(text), secrets);
   }
@@ -41,23 +43,23 @@ function addAll(value: Value, secrets: Set<string>): void {
 function addMarked(value: Value, marks: Value, secrets: Set<string>): void {
   if (marks === true) return addAll(value, secrets);
   if (!value || !marks) return;
-  itemsOf(marks).forEach((inner, i) => addMarked(child(value, i), inner, secrets));
-  for (const [key, inner] of entriesOf(marks)) addMarked(child(value, key), inner, secrets);
+  if (Array.isArray(marks)) marks.forEach((inner, i) => addMarked(child(value, i), inner, secrets));
+  else if (isMap(marks)) for (const key in marks) addMarked(child(value, key), marks[key], secrets);
 }
 
-/** Every copy of an object that a plan holds, with its marks. */
-function* copiesIn(plan: Plan): Generator<[key: string, value: Value, marks: Value]> {
+/** Visits every copy of an object that a plan holds, with its marks. */
+function forEachCopy(plan: Plan, visit: (key: string, value: Value, marks: Value) => void): void {
   for (const objects of [plan.prior, plan.planned]) {
-    for (const [key, { values, marks }] of objects) yield [key, values, marks];
+    objects.forEach(({ values, marks }, key) => visit(key, values, marks));
   }
   for (const changes of [plan.changes, plan.refreshed, plan.outputs]) {
-    for (const [key, change] of changes) {
-      yield [key, change.before, change.beforeMarks];
-      yield [key, change.after, change.afterMarks];
-    }
+    changes.forEach((change, key) => {
+      visit(key, change.before, change.beforeMarks);
+      visit(key, change.after, change.afterMarks);
+    });
   }
   for (const [name, output] of entriesOf(plan.priorOutputs)) {
-    yield [`output.${name}`, output, { value: child(output, 'sensitive') }];
+    visit(`output.${name}`, output, { value: child(output, 'sensitive') });
   }
 }
 
@@ -74,6 +76,13 @@ function mergeMarks(a: Value, b: Value): Value {
   return Object.fromEntries(merged);
 }
 
+function addsMarks(marks: Value, known: Value): boolean {
+  if (known === true || !marks) return false;
+  if (Array.isArray(marks)) return marks.some((inner, i) => addsMarks(inner, child(known, i)));
+  if (isMap(marks)) for (const key in marks) if (addsMarks(marks[key], child(known, key))) return true;
+  return marks === true;
+}
+
 function withoutUnmarked(marks: Value): Value {
   if (marks === true || !contains(marks, true)) return marks === true;
   if (Array.isArray(marks)) return marks.map(withoutUnmarked);
@@ -85,10 +94,10 @@ function withoutUnmarked(marks: Value): Value {
 export function marksOfPlans(plans: Plan[]): Map<string, Value> {
   const all = new Map<string, Value>();
   for (const plan of plans) {
-    for (const [key, , marks] of copiesIn(plan)) {
-      const marked = withoutUnmarked(marks);
-      if (marked) all.set(key, mergeMarks(all.get(key), marked));
-    }
+    forEachCopy(plan, (key, _, marks) => {
+      const known = all.get(key);
+      if (addsMarks(marks, known)) all.set(key, mergeMarks(known, withoutUnmarked(marks)));
+    });
   }
   return all;
 }
@@ -115,7 +124,7 @@ export function secretsOfPlans(plans: Plan[], marks = marksOfPlans(plans)): stri
   const secrets = new Set<string>();
   for (const plan of plans) {
     addConfigured(plan, secrets);
-    for (const [key, value] of copiesIn(plan)) addMarked(value, marks.get(key), secrets);
+    forEachCopy(plan, (key, value) => addMarked(value, marks.get(key), secrets));
   }
   return [...secrets];
 }

@@ -92,7 +92,7 @@ test('an inverse plan that undoes encryption blocks', () => {
   const comparison = comparePlans({ ...plans, key: 'k', stateMoved: true });
   const { causes } = reviewFleet({ stacks: [{ name, wave: 'w', canary: false, comparison, returnPath: null }] });
   const blocking = causes.filter(({ severity }) => severity === 'block');
-  expect(blocking.map(({ attribute }) => attribute).sort()).toEqual(['encrypted', 'publicly_accessible']);
+  expect(new Set(blocking.map(({ attribute }) => attribute))).toEqual(new Set(['encrypted', 'publicly_accessible']));
 });
 
 test('two plans of the same thing have one digest, though their clocks differ', () => {

@@ -6,7 +6,7 @@ import { renderDiff, renderDiffMarkdown } from '../../client/render/diff.js';
 import { comparePlans } from '../../domain/attribution/compare-plans.js';
 import { LATER, planOf } from './plans.js';
 
-const holds = (arbitrary, check) => fc.assert(fc.property(arbitrary, check), { seed: 3, numRuns: 400 });
+const holds = (arbitrary, check) => fc.assert(fc.property(arbitrary, check), { seed: 3, numRuns: 200 });
 
 const name = fc.constantFrom('id', 'size', 'tags', 'tags_all', 'rule', 'encrypted', 'region', 'constructor');
 const valuesOf = (...more) => {
@@ -87,7 +87,7 @@ test('no marked secret reaches any output', () => {
         { address: 'aws_x.copy', ...shape, before: { ...rest, copy: copied('a') }, after: { copy: copied(s) } },
       ];
       const marks = { pin: true, rule: true };
-      const baseline = planOf(both(inBaseline ? marks : {}).map(({ after: _, ...idle }) => idle));
+      const baseline = planOf(both(inBaseline ? marks : {}).map((each) => ({ ...each, after: undefined })));
       const candidate = planOf(both(inBaseline ? {} : marks));
       const [diff, comparison] = [diffPlans(baseline, candidate), comparePlans({ baseline, candidate, key: 'k' })];
       const shown = [

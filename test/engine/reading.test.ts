@@ -140,3 +140,13 @@ test('diff refuses a missing file, and an oversized one unread', async () => {
   truncateSync(saved('huge.json', ''), MAX_JSON_BYTES + 1);
   await expect(diff(join(folder, 'huge.json'))).rejects.toMatchObject({ code: 'plan-too-large' });
 });
+
+test.each([0, 2])('values that repeat are read whole, at an indent of %i', (indent) => {
+  const before = { before: { a: '}' }, after: { a: '}' }, list: [1] };
+  const resources = [
+    { address: 'aws_x.same', before },
+    { address: 'aws_x.longer', before, after: { more: 1 } },
+  ];
+  const { changes } = readPlan(JSON.stringify(JSON.parse(planText(resources)), undefined, indent), 'plan');
+  expect([...changes.values()].map(({ after }) => after)).toEqual([before, { ...before, more: 1 }]);
+});

@@ -1,5 +1,5 @@
 import { createReadStream } from 'node:fs';
-import { stat } from 'node:fs/promises';
+import { readFile, stat } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import { decode } from 'whatwg-encoding';
 import { messageOf, TfwaveError } from '../../../domain/errors.js';
@@ -18,9 +18,11 @@ async function readText(file: string): Promise<string> {
   const unreadable = (error: unknown) => {
     throw new TfwaveError('file-unreadable', `Cannot read ${file}: ${messageOf(error)}`, 'Check the path.');
   };
-  refuseOversized((await stat(file).catch(unreadable)).size, file);
-  // A pipe has no size, so the read itself is bounded too.
-  const bytes = await buffer(createReadStream(file, { end: MAX_JSON_BYTES, highWaterMark: 2 ** 22 })).catch(unreadable);
+  const stats = await stat(file).catch(unreadable);
+  refuseOversized(stats.size, file);
+  // A pipe has no size, so there the read itself is bounded.
+  const reading = stats.isFile() ? readFile(file) : buffer(createReadStream(file, { end: MAX_JSON_BYTES }));
+  const bytes = await reading.catch(unreadable);
   refuseOversized(bytes.length, file);
   return decode(bytes, 'UTF-8');
 }
