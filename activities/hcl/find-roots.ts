@@ -7,7 +7,7 @@ import { followLinks } from './tree-paths.js';
 
 const OPEN_FILES = 16;
 const LOCAL_SOURCE = /\bsource\b[^"\n]{0,200}(?:"\s*:\s*)?"(\.[^"\n]*)"/g;
-const DOWNLOADED = /(^|\/)(\.terraform|\.terragrunt-cache|node_modules)\//;
+export const DOWNLOADED = /(^|\/)(\.terraform|\.terragrunt-cache|node_modules)\//;
 
 /** Of the tracked `files`, the directories that Terraform runs in. */
 export async function findRoots(tree: string, files: string[], engine: Engine): Promise<string[]> {

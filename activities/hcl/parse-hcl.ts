@@ -12,13 +12,13 @@ async function loadParser(): Promise<Parser> {
 }
 
 const ESCAPES: Record<string, string> = { n: '\n', r: '\r', t: '\t' };
-const decode = (text: string): string =>
+export const decode = (text: string): string =>
   text.replace(/\\(?:u([0-9a-fA-F]{4})|(.))/g, (_, code: string | undefined, character: string) =>
     code === undefined ? (ESCAPES[character] ?? character) : String.fromCharCode(Number.parseInt(code, 16)),
   );
 
 const WRAPPERS = new Set(['expression', 'literal_value', 'collection_value', 'template_expr']);
-const partsOf = (node: Node): Node[] => node.namedChildren.filter((child) => child.type !== 'comment');
+export const partsOf = (node: Node): Node[] => node.namedChildren.filter((child) => child.type !== 'comment');
 
 function unwrap(node: Node): Node {
   const [only, ...more] = WRAPPERS.has(node.type) ? partsOf(node) : [];
@@ -126,17 +126,26 @@ function readTree(root: Node, text: string): Syntax {
 
 const mask = (character: string) => (match: string) => character.repeat(match.length);
 
+export type WithTree = <T>(text: string, read: (root: Node) => T) => T;
+
+/** Once the grammar is loaded, parsing is synchronous. A node is valid only inside `read`. */
+export async function hclParser(): Promise<WithTree> {
+  loading ??= loadParser();
+  const parser = await loading;
+  return (text, read) => {
+    // The grammar rejects numbers such as 1e3. Masks keep every offset, and values are read from the real text.
+    const tree = parser.parse(text.replace(/(?<![\w-])\d+[eE][+-]?\d+\b|(?<=-)\d+[eE][+-]?\d+\b/g, mask('0')));
+    if (!tree) throw new Error('The HCL parser has no grammar.');
+    try {
+      return read(tree.rootNode);
+    } finally {
+      tree.delete();
+    }
+  };
+}
+
 /** `quotedNames` admits `"name" = value` in a block, which the older HCL of a CLI configuration allows. */
 export async function parseHcl(text: string, { quotedNames = false } = {}): Promise<Syntax> {
-  loading ??= loadParser();
-  // The grammar rejects numbers such as 1e3. Masks keep every offset, and values are read from the real text.
-  let masked = text.replace(/(?<![\w-])\d+[eE][+-]?\d+\b|(?<=-)\d+[eE][+-]?\d+\b/g, mask('0'));
-  if (quotedNames) masked = masked.replace(/"[\w./:-]+"(?=[ \t]*=)/g, mask('x'));
-  const tree = (await loading).parse(masked);
-  if (!tree) throw new Error('The HCL parser has no grammar.');
-  try {
-    return readTree(tree.rootNode, text);
-  } finally {
-    tree.delete();
-  }
+  const masked = quotedNames ? text.replace(/"[\w./:-]+"(?=[ \t]*=)/g, mask('x')) : text;
+  return (await hclParser())(masked, (root) => readTree(root, text));
 }

@@ -58,7 +58,7 @@ export const isLocalSource = (source: string): boolean => /^\.\.?([\\/]|$)/.test
 export const calledPath = (directory: string, source: string): string =>
   posix.join(directory, source.replaceAll('\\', '/'), '.');
 
-function providersOf(files: ConfigFile[], engine: Engine): Pick<Module, 'providers' | 'pins'> {
+export function providersOf(files: ConfigFile[], engine: Engine): Pick<Module, 'providers' | 'pins'> {
   const address = (source: string) =>
     PROVIDER_SOURCE.test(source.toLowerCase()) ? providerAddress(source, engine) : source;
   const required = files.flatMap((file) => file.facts.required.map((entry) => ({ ...entry, file })));
