@@ -1,10 +1,18 @@
 import type { Cause, Review, Severity } from '../../domain/causes/cause.js';
 import type { Coverage } from '../../domain/coverage.js';
 import { counted, listed } from '../../domain/wording.js';
-import { type CauseOptions, examplesOf, extentOf, nextStep, outline, type Section, titleOf } from './outline.js';
+import {
+  type CauseOptions,
+  examplesOf,
+  extentOf,
+  nextStep,
+  outline,
+  type Section,
+  titleOf,
+} from '../../domain/report/outline.js';
 import { type Colours, colours, oneLine } from './terminal.js';
 
-export type { CauseOptions } from './outline.js';
+export type { CauseOptions } from '../../domain/report/outline.js';
 
 export interface TerminalOptions extends CauseOptions {
   /** Default: on a terminal, unless NO_COLOR is set. */

@@ -1,7 +1,7 @@
 import type { AttributeChange, Comparison, Reading, ResourceChange } from '../../domain/attribution/comparison.js';
 import { ACTION_WORDS, KIND_WORDS } from '../../domain/causes/observe-changes.js';
 import { type Action, objectKey } from '../../domain/plan/plan.js';
-import { detailLine, transition } from './outline.js';
+import { detailLine, transition } from '../../domain/report/outline.js';
 import { type Colours, colours, oneLine } from './terminal.js';
 
 const SIGNS: Record<Action, string> = {

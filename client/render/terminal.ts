@@ -1,5 +1,7 @@
 import picocolors from 'picocolors';
 
+export { oneLine, printable } from '../../domain/report/printable.js';
+
 export type Colours = ReturnType<typeof picocolors.createColors>;
 
 /** Colour on a terminal or with FORCE_COLOR, and never with NO_COLOR. */
@@ -10,12 +12,3 @@ export function wantsColour(stream: { isTTY?: boolean } = process.stdout, env = 
 }
 
 export const colours = (enabled = wantsColour()): Colours => picocolors.createColors(enabled);
-
-/** Spells out control characters other than newline and tab, so that text cannot drive the terminal. */
-export const printable = (text: string): string =>
-  text
-    .replaceAll('\r\n', '\n')
-    .replace(/(?![\n\t])[\p{Cc}\p{Bidi_Control}]/gu, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, '0')}`);
-
-/** Users' text on one line, so that it cannot pose as a line of ours. */
-export const oneLine = (text: string): string => printable(text).replace(/\s*[\n\t]\s*/g, ' ');

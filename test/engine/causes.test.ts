@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import { exitCodeOf } from '../../client/diff.js';
 import { renderCauses } from '../../client/render/causes.js';
-import { markdownText, renderCausesMarkdown } from '../../client/render/markdown.js';
+import { markdownText, renderCausesMarkdown } from '../../domain/report/markdown.js';
 import { wantsColour } from '../../client/render/terminal.js';
 import { comparePlans } from '../../domain/attribution/compare-plans.js';
 import { reviewFleet } from '../../domain/causes/review-fleet.js';

@@ -1,7 +1,7 @@
-import type { Cause } from '../../domain/causes/cause.js';
-import { counted } from '../../domain/wording.js';
+import type { Cause } from '../causes/cause.js';
+import { counted } from '../wording.js';
 import { type CauseOptions, examplesOf, extentOf, nextStep, outline, type Section, titleOf } from './outline.js';
-import { oneLine } from './terminal.js';
+import { oneLine } from './printable.js';
 
 /** GitHub refuses a comment of more than 65,536 characters. */
 const MAX_LENGTH = 55_000;

@@ -1,6 +1,6 @@
-import type { ShownValues } from '../../domain/attribution/comparison.js';
-import type { Cause, Member, Needs } from '../../domain/causes/cause.js';
-import { counted } from '../../domain/wording.js';
+import type { ShownValues } from '../attribution/comparison.js';
+import type { Cause, Member, Needs } from '../causes/cause.js';
+import { counted } from '../wording.js';
 
 export interface CauseOptions {
   /** What a person has said about a cause. */
