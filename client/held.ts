@@ -76,8 +76,10 @@ async function standings(link: Link): Promise<Standing[]> {
   try {
     return await fromServer(link);
   } catch (error) {
-    if (isNotRunning(error)) return fromDisk(link.settings.home);
-    throw asTfwaveError(error);
+    if (!isNotRunning(error)) throw asTfwaveError(error);
+    const { home } = link.settings;
+    const ids = await campaignsOnDisk(home);
+    return (await Promise.all(ids.map((id) => fromDisk(home, id, 'tfwave up --detach')))).flat();
   }
 }
 
@@ -94,28 +96,24 @@ async function fromServer(link: Link): Promise<Standing[]> {
     const latest = await workflow
       .getHandle(id)
       .describe()
-      .then(memoOf, (error: unknown) => (error instanceof WorkflowNotFoundError ? undefined : Promise.reject(error)));
+      .catch((error: unknown) => (error instanceof WorkflowNotFoundError ? undefined : Promise.reject(error)));
     // A run that has only just been opened has published nothing, and has changed nothing either.
-    const memo = latest ?? listed.get(id)?.memo;
-    if (memo) found.push(memo);
+    const memo = (latest && memoOf(latest)) ?? listed.get(id)?.memo;
+    if (!latest) found.push(...(await fromDisk(link.settings.home, id, 'Use the Temporal server that runs it.')));
+    else if (memo) found.push(memo);
   }
   return found;
 }
 
-async function fromDisk(home: string): Promise<Standing[]> {
-  const found: Standing[] = [];
-  for (const id of await campaignsOnDisk(home)) {
-    const store = new EvidenceStore(home, id);
-    if (!(await store.read(OWNERSHIP))) continue;
-    const state = (await hasEndedOnDisk(store)) ? await store.read<CampaignState>(FINAL_STATE) : undefined;
-    if (!state) {
-      throw new TfwaveError(
-        'cannot-tell',
-        `The campaign ${id} has not ended, and the embedded server of ${home} is not running.`,
-        'tfwave up --detach',
-      );
-    }
-    found.push({ headline: headlineOf(state, false), rows: encodeRows(state.stacks) });
-  }
-  return found;
+/** For a campaign that no server tells of. Only one that has ended is known well enough. */
+async function fromDisk(home: string, id: string, next: string): Promise<Standing[]> {
+  const store = new EvidenceStore(home, id);
+  if (!(await store.read(OWNERSHIP))) return [];
+  const state = (await hasEndedOnDisk(store)) ? await store.read<CampaignState>(FINAL_STATE) : undefined;
+  if (state) return [{ headline: headlineOf(state, false), rows: encodeRows(state.stacks) }];
+  throw new TfwaveError(
+    'cannot-tell',
+    `${store.folder} shows a campaign that has not ended, and no server tells of it.`,
+    next,
+  );
 }

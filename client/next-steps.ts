@@ -1,3 +1,4 @@
+import type { Footprint } from '../activities/evidence/footprint.js';
 import type { Needs } from '../domain/causes/cause.js';
 import type { GateHeadline, Headline, StackRow } from '../domain/campaign/headline.js';
 import { AMENDMENT_GATE, type Problem, ROLLBACK_GATE } from '../domain/campaign/state.js';
@@ -21,6 +22,7 @@ export interface Situation extends Headline {
   gate: (GateHeadline & { causes?: { id: string; needs: Needs; stacks: string[] }[] }) | null;
   campaign?: { repository: string; base: string } | null;
   stacks?: Pick<StackRow, 'appliedUnmerged' | 'canTurnBack' | 'touched'>[];
+  turnedBack?: Pick<Footprint, 'stack' | 'wayBack'>[];
   /** Set when no worker is there: the kind of server that lacks one. */
   noWorker?: 'embedded' | 'external' | null;
 }
@@ -88,12 +90,16 @@ function approversOf({ startedBy, rollbackOwner }: Situation, gate: GateHeadline
   return left.length === missing ? listed(left) : `${missing}${more} of ${listed(left)}`;
 }
 
-function atGate({ id, problems }: Situation, gate: NonNullable<Situation['gate']>): NextStep[] {
+function atGate({ id, problems, turnedBack = [] }: Situation, gate: NonNullable<Situation['gate']>): NextStep[] {
   const { wave, digest, unexplained, causes = [] } = gate;
   const approve = (purpose: string) => tfwave(purpose, 'approve', id, '--digest', digest);
   const reject = tfwave('or turn it down', 'reject', id, ...WHY);
   if (unexplained.length === 0) {
-    return [approve(wave === AMENDMENT_GATE ? 'amend the contract' : 'apply exactly these plans'), reject];
+    const inverted = turnedBack.filter(({ wayBack }) => wave === ROLLBACK_GATE && wayBack === 'inverse-plan');
+    const reading = inverted
+      .slice(0, MOST_STACKS)
+      .map(({ stack }) => tfwave('read its inverse plan', 'show', id, asArgument(stack)));
+    return [...reading, approve(wave === AMENDMENT_GATE ? 'amend the contract' : 'apply exactly these plans'), reject];
   }
 
   const open = new Set(unexplained);

@@ -21,11 +21,15 @@ export interface Published {
   working: (Progress & { retrying?: string | undefined })[];
   /** A worker has taken up some step. */
   hasActivity: boolean;
+  /** The workflow has yet to act on something, such as a queued decision, so the memo may be about to change. */
+  hasNews: boolean;
 }
 
 export function memoOf({ memo, status }: Pick<WorkflowExecutionInfo, 'memo' | 'status'>): CampaignMemo | undefined {
   // The server takes an empty list for the removal of its key.
-  const published = memo?.headline ? ({ explanations: [], receipts: [], ...memo } as unknown as CampaignMemo) : undefined;
+  const published = memo?.headline
+    ? ({ explanations: [], receipts: [], ...memo } as unknown as CampaignMemo)
+    : undefined;
   if (!published || status.name === 'RUNNING' || status.name === 'COMPLETED' || status.name === 'CONTINUED_AS_NEW')
     return published;
   const reason = `Its workflow was ended outside tfwave (${status.name.toLowerCase()}).`;
@@ -48,6 +52,7 @@ export async function readPublished(link: Link, id: string): Promise<Published> 
     open: description.status.name === 'RUNNING' || description.status.name === 'CONTINUED_AS_NEW',
     memo: memoOf(description),
     hasActivity: pending.some(({ lastStartedTime }) => lastStartedTime),
+    hasNews: Boolean(description.raw.pendingWorkflowTask),
     working: pending.flatMap(({ heartbeatDetails, lastFailure, lastStartedTime }) => {
       const data = heartbeatDetails?.payloads?.[0]?.data;
       const progress = data?.length ? (JSON.parse(Buffer.from(data).toString()) as Progress | null) : null;

@@ -19,6 +19,8 @@ const RETRY_MS = 500;
 const OUTAGE_PATIENCE_MS = 15 * 60_000;
 /** A server that was never seen may be starting, but is more likely the wrong one. */
 const FIRST_CONTACT_PATIENCE_MS = 10_000;
+/** A task that was meant for a dead worker takes some seconds to reach its successor. */
+const NEWS_PATIENCE_MS = 20_000;
 
 const isOutage = (error: unknown): error is TfwaveError =>
   error instanceof TfwaveError && (error.code === 'not-running' || error.code === 'temporal-unreachable');
@@ -32,14 +34,18 @@ export async function watch(
 ): Promise<CampaignStatus | undefined> {
   let last = '';
   let downSince: number | undefined;
+  let newsSince: number | undefined;
   let patience = FIRST_CONTACT_PATIENCE_MS;
   for (; ; await sleep(downSince ? RETRY_MS : WATCH_MS, undefined, { signal })) {
     try {
-      const { memo, working, open } = await readPublished(link, id);
+      const { memo, working, open, hasNews } = await readPublished(link, id);
       if (downSince) onOutage?.('Temporal answers again.');
       [downSince, patience] = [undefined, OUTAGE_PATIENCE_MS];
       if (!memo && !open) return undefined;
       const noWorker = await statuses.missingWorker();
+      // A queued decision may be about to answer the wait that the memo still shows.
+      newsSince = hasNews && !noWorker && memo?.headline.state === 'waiting' ? (newsSince ?? Date.now()) : undefined;
+      if (newsSince && Date.now() - newsSince < NEWS_PATIENCE_MS) continue;
       const seen = JSON.stringify([memo?.headline, memo?.rows, working, noWorker]);
       if (seen === last) continue;
       if (memo) {

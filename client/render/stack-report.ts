@@ -1,4 +1,5 @@
 import type { RevealedChange } from '../../domain/attribution/compare-plans.js';
+import type { Comparison } from '../../domain/attribution/comparison.js';
 import type { Diagnostic } from '../../domain/diagnostic.js';
 import { listed } from '../../domain/wording.js';
 import { asArgument, commandLine } from '../next-steps.js';
@@ -23,6 +24,11 @@ function diagnosticLines({ summary, detail, file, line, address }: Diagnostic): 
   const place = [file && [file, line].filter(Boolean).join(':'), address].filter(Boolean).join(', ');
   return [oneLine(place ? `${summary} (${place})` : summary), ...indented(detail ? linesOf(detail) : [])];
 }
+
+const inversePlan = (comparison: Comparison) =>
+  comparison.changes.length + comparison.outputs.length === 0
+    ? 'The inverse plan, with the old provider, has no changes.'
+    : `This is the inverse plan. In it, "upgrade" marks what the return to the old provider causes.\n\n${renderChanges(comparison)}`;
 
 export function renderStackReport(id: string, report: StackReport): string {
   const { name, wave, root, verdict, returnPath, notNeeded, problem, survey, applies, secondPlans, checks } = report;
@@ -55,7 +61,7 @@ export function renderStackReport(id: string, report: StackReport): string {
       'Findings',
       (survey?.findings ?? []).map(({ severity, summary }) => `${judgement(severity)} ${oneLine(summary)}`),
     ),
-    survey?.comparison ? [renderChanges(survey.comparison)] : [],
+    survey?.comparison ? [isBack ? inversePlan(survey.comparison) : renderChanges(survey.comparison)] : [],
     section(
       'Applies',
       applies.flatMap((apply) => [

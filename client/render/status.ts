@@ -33,14 +33,13 @@ export function standstillLines({ delay, noWorker }: CampaignStatus): string[] {
 
 export function renderStatus(status: CampaignStatus, now = Date.now()): string {
   const { gate, stacks, campaign, appliedUnmerged } = status;
-  const merged = new Set(stacks.filter((stack) => stack.merged).map(({ name }) => name));
   return paragraphs(
     [titleOf(status)],
     campaign
       ? stackTable(stacks, MOST_STACK_LINES)
       : [`Stacks: ${tally(status.counts)}. Their names are on the worker, which does not answer.`],
     section('Notices', status.notices.flatMap(linesOf)),
-    ...rollbackBlocks(status.turnedBack.map((each) => ({ ...each, merged: merged.has(each.stack) }))),
+    ...rollbackBlocks(turningStacks(status)),
     ...(gate ? gateBlocks(status, gate) : []),
     stoppedLines(status),
     status.state === 'running' || appliedUnmerged.length === 0
@@ -52,6 +51,19 @@ export function renderStatus(status: CampaignStatus, now = Date.now()): string {
     [...standstillLines(status), ...waitLines(status, now)],
     nextLines(status.next),
   );
+}
+
+function turningStacks({ stacks, turnedBack, state }: CampaignStatus) {
+  const rows = new Map(stacks.map((stack) => [stack.name, stack]));
+  return turnedBack.map((footprint) => {
+    const row = rows.get(footprint.stack);
+    const isCutShort = state !== 'waiting' && row?.state !== 'rolled-back' && footprint.applied;
+    return {
+      ...footprint,
+      merged: row?.merged,
+      stays: isCutShort || row?.state === 'remains' || row?.state === 'no-way-back',
+    };
+  });
 }
 
 function stoppedLines({ reason, problems, state }: CampaignStatus): string[] {
@@ -75,7 +87,9 @@ function waitLines(status: CampaignStatus, now: number): string[] {
   return [
     ...(branch ? [`To merge: ${ink.bold(oneLine(branch))}${pullRequest ? `, ${oneLine(pullRequest)}` : ''}`] : []),
     `Waiting for ${ink.bold(oneLine(awaiting))}, since ${timeOf(wait.since)}.${overdue}`,
-    ...(rollbackOwner && status.waitingFor === 'operator' ? [`Rollback owner: ${oneLine(rollbackOwner)}`] : []),
+    ...(rollbackOwner && status.waitingFor === 'operator' && !awaiting.includes(rollbackOwner)
+      ? [`Rollback owner: ${oneLine(rollbackOwner)}`]
+      : []),
     ...(wait.rollbackDeadline ? [`Rollback deadline: ${timeOf(wait.dueAt)}, ${deadline}`] : []),
   ];
 }

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { appendFile, mkdtemp, readdir, readFile, rm, symlink, writeFile } from 'node:fs/promises';
+import { appendFile, cp, mkdtemp, readdir, readFile, rm, symlink, writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { execa } from 'execa';
@@ -148,6 +148,23 @@ test('status --wait sits through a start of the server', async () => {
   const { stdout, stderr } = await waiting;
   expect(JSON.parse(stdout).waitingFor).toBe('merge');
   expect(stderr).toMatch(/Still trying.*answers again/s);
+});
+
+test('a campaign on disk that the server does not know is not taken for free', async () => {
+  const stray = join(lab.home, 'campaigns/stray');
+  await cp(join(lab.home, 'campaigns/up'), stray, { recursive: true });
+  const { error } = await json('held', 'envs/dev2');
+  await rm(stray, { recursive: true });
+  expect(error.code).toBe('cannot-tell');
+});
+
+test('with no worker, status says so, and --wait later shows what the queued decision did', async () => {
+  process.kill((await json('up', '--detach')).pid, 'SIGKILL');
+  expect(await json('pause', 'up')).toMatchObject({ exitCode: 4, outcome: 'queued' });
+  const { noWorker, next } = await json('status', 'up');
+  expect([noWorker, next[0].command]).toEqual(['embedded', 'tfwave up --detach']);
+  await cli('up', '--detach');
+  expect(await json('status', 'up', '--wait')).toMatchObject({ waitingFor: 'operator', noWorker: null });
 });
 
 test('an aborted campaign holds what it applied until the lockfile catches up', async () => {

@@ -42,6 +42,19 @@ test.each([
     waiting('merge', { branch: 'tfwave/aws-6/canary' }),
     ['git -C /srv/infra switch main', 'git -C /srv/infra merge tfwave/aws-6/canary', 'resume aws-6'],
   ],
+  [
+    "a rollback's gate",
+    atGate(
+      { wave: 'rollback' },
+      {
+        turnedBack: [
+          { stack: 'db', wayBack: 'inverse-plan' },
+          { stack: 'app', wayBack: 'restore' },
+        ],
+      },
+    ),
+    ['show aws-6 db', 'approve aws-6 --digest d1', 'reject aws-6 --reason WHY'],
+  ],
   ['a plain pause', waiting('operator'), ['resume aws-6', 'abort aws-6']],
   [
     'a failed check',

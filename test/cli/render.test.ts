@@ -61,14 +61,15 @@ test('a pause shows each failure once, what is unmerged, the owner and the deadl
   );
   expect(shown.match(/smoke failed|Access denied/g)).toEqual(['smoke failed', 'Access denied']);
   expect(shown).toContain('Applied but not merged\n  envs/dev');
-  expect(shown).toContain('Rollback owner: sre@example.com\nRollback deadline: 2027-01-01 15:00:00Z, in 3 h');
+  expect(shown).toContain('the rollback owner, sre@example.com');
+  expect(shown).toContain('Rollback deadline: 2027-01-01 15:00:00Z, in 3 h');
 });
 
 test.each([
   ['baseline', [], 'nothing to undo', 'Nothing: no object was destroyed.'],
   ['restore', [], 'state restore', 'Nothing: no object was destroyed.'],
   ['inverse-plan', ['aws_eip.a'], 'inverse plan', 'db: destroyed, and can only be made anew: aws_eip.a'],
-  ['none', [], 'no way back', 'db: stays on the new provider, after update aws_eip.a'],
+  ['none', [], 'no way back', 'db: stays as the campaign left it, after update aws_eip.a'],
   ['unknown', [], 'no proven way back', 'Not known for 1 stack.'],
 ])('a rollback by %s says what cannot come back', (wayBack, lost, way, gone) => {
   const turnedBack = [{ stack: 'db', wayBack, lost, remoteChanges: [{ action: 'update', address: 'aws_eip.a' }] }];
@@ -76,6 +77,17 @@ test.each([
     expect(text(shown)).toContain(`db  ${way}`);
     expect(text(shown)).toContain(`What cannot come back\n  ${gone}`);
   }
+});
+
+test.each([
+  ['rolled-back', 'remains'],
+  ['waiting', 'no-way-back'],
+  ['aborted', 'rolling-back'],
+])('a rollback that is %s, with a stack that is %s, claims no success for it', (state, stackState) => {
+  const turnedBack = [{ stack: 'db', applied: true, wayBack: 'restore', lost: [], remoteChanges: [] }];
+  const shown = text(status({ state, turnedBack, stacks: [applied('db', { state: stackState })] }));
+  expect(shown).toContain('db  not rolled back in full');
+  expect(shown).toContain('What cannot come back\n  db: stays as the campaign left it');
 });
 
 test('5,000 stacks fit the screen, and those in trouble or at work stay on it', () => {
