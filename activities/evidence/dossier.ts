@@ -7,7 +7,7 @@ import type { RemoteChange } from '../../domain/plan/read-plan.js';
 import type { ReturnPath } from '../../domain/return-path.js';
 import type { ApplyOutcome } from '../../domain/terraform/apply-outcome.js';
 import type { StateMark } from '../../domain/terraform/state.js';
-import type { LockEntry } from '../hcl/lockfile.js';
+import type { Pins } from './frozen.js';
 import type { EvidenceStore } from './store.js';
 
 // Text in these records is redacted. A reference that is marked "secret" points at something that is not.
@@ -39,8 +39,8 @@ interface SurveyBase {
   digest: string;
   /** Secret: the values to hide in anything that is said of this stack. */
   secrets?: Ref | undefined;
-  /** The lock entry of the old toolchain. */
-  from?: LockEntry | undefined;
+  /** The old toolchain. */
+  from?: Pins | undefined;
   baseline?: PlanEvidence | undefined;
 }
 
@@ -53,8 +53,8 @@ export interface Survey extends SurveyBase {
   /** `restore` pushes the backup in place of a plan; `none` has nothing to do. */
   action: 'apply' | 'restore' | 'none';
   conditions: Conditions;
-  /** The lock entry of the new toolchain, with this root's constraints. */
-  to?: LockEntry | undefined;
+  /** The new toolchain, its lock entries with this root's constraints. */
+  to?: Pins | undefined;
   /** The candidate plan or, on the way back, the inverse plan. `file` is secret. */
   planned?: (PlanEvidence & { file: Ref }) | undefined;
   comparison?: Ref | undefined;

@@ -6,12 +6,24 @@ import type { Fix } from '../git/fixes.js';
 import type { LockEntry } from '../hcl/lockfile.js';
 import { EvidenceStore } from './store.js';
 
+/** What a root runs on, as far as the campaign moves it: some providers' lock entries, or the CLI's version. */
+export interface Pins {
+  /** Of the CLI, or of the first provider. */
+  version: string;
+  providers: LockEntry[];
+  cli?: string | undefined;
+}
+
+type Constraints = { provider: string; constraint: string | undefined }[];
+
 export interface FrozenRoot {
   path: string;
-  /** The provider's lock entry at the start. Absent when the root needs no upgrade. */
-  from?: LockEntry | undefined;
-  constraint?: string | undefined;
+  /** At the start. Absent when the root needs no upgrade. */
+  from?: Pins | undefined;
   notNeeded?: string | undefined;
+  constraints: Constraints;
+  /** It has a version file of its own. */
+  pinsCli: boolean;
 }
 
 export interface FrozenStack extends Stack {
@@ -31,8 +43,8 @@ export interface Frozen extends Omit<Estate, 'stacks'> {
   startedBy: string;
   startedAt: number;
   cliVersion: string;
-  candidate: LockEntry;
-  constraint?: string | undefined;
+  candidate: Pins;
+  constraints: Constraints;
   platforms: string[];
   fixes: Fix[];
   fixesCommit?: string | undefined;

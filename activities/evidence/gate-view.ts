@@ -80,7 +80,7 @@ async function differences(
       ? ['a value differs on every plan, so the digest now covers only its name']
       : []),
     ...(old.returnPath === current.returnPath ? [] : [`its return path is now ${current.returnPath}`]),
-    ...(old.to?.text === current.to?.text ? [] : ['its lock entry changed']),
+    ...(JSON.stringify(old.to) === JSON.stringify(current.to) ? [] : ['its lock entry changed']),
   ];
   return what.length > 0 ? what : ['it was planned again after an apply, or with other variables'];
 }

@@ -1,27 +1,37 @@
 import { existsSync } from 'node:fs';
-import { mkdir, rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { resolveStacks, type Stack } from '../../domain/contract/resolve-stacks.js';
 import type { Contract } from '../../domain/contract/schema.js';
+import { targetsOf } from '../../domain/contract/targets.js';
+import { compareVersions } from '../../domain/versions.js';
 import { TfwaveError } from '../../domain/errors.js';
 import { canonicalJson, sha256 } from '../../domain/hashes.js';
-import { cancellation } from '../boundary.js';
 import { findConftest } from '../checks/policies.js';
 import type { Frozen, FrozenRoot } from '../evidence/frozen.js';
 import { fewAtATime } from '../files/file-sources.js';
-import { readFixes } from '../git/fixes.js';
 import { trackedFiles } from '../git/repository.js';
 import { findRoots } from '../hcl/find-roots.js';
-import type { LockEntry } from '../hcl/lockfile.js';
 import { readRoot } from '../hcl/read-root.js';
-import { type Host, pluginCache, workFolder } from '../host.js';
 import { workerEnvironment } from '../terraform/environment.js';
-import { resolveLockEntry } from '../terraform/lock-entry.js';
-import { fillingCache } from '../terraform/plugin-cache.js';
-import { findCli } from '../terraform/version.js';
-import { inputTest } from '../workspace/root-change.js';
+import { findLockEntry } from '../hcl/lockfile.js';
+import { findUnits } from '../hcl/read-unit.js';
+import { findTerragrunt } from '../terraform/terragrunt.js';
+import type { Host } from '../host.js';
+import { type Cli, findCli } from '../terraform/version.js';
+import { pinnedCli } from '../workspace/pin-change.js';
+import { inputTest } from '../workspace/stack-inputs.js';
 import { checkoutOf, treeOf } from '../workspace/trees.js';
-import { leaveToSurvey, readFrozenRoot, requireBaseline, settleRoots, unlocked } from './roots.js';
+import { fillBaselines, resolveCandidate } from './candidate.js';
+import { freezeFixes } from './fixes.js';
+import {
+  type FoundRoot,
+  findRoot,
+  leaveToSurvey,
+  requireOwnPins,
+  requireWork,
+  settleCli,
+  settleProviders,
+} from './roots.js';
 
 type Source = Pick<
   Frozen,
@@ -32,41 +42,35 @@ type Source = Pick<
 export async function freezeContract(host: Host, source: Source, earlier?: Frozen): Promise<Frozen> {
   const { contract, repository, commit, fixesCommit } = source;
   const { engine, change } = contract;
-  const cli = await findCli(engine, workerEnvironment(host), change.terraform_cli);
   const checkout = await checkoutOf(host.home, source, commit);
   requireWhatItRuns(host, contract, checkout);
-  const allRoots = await findRoots(checkout, await trackedFiles(repository, commit), engine);
+  const files = await trackedFiles(repository, commit);
+  const allRoots = contract.terragrunt ? await findUnits(checkout, files) : await findRoots(checkout, files, engine);
   const estate = resolveStacks(contract, allRoots);
 
-  const known = new Map(earlier?.roots.filter(({ from }) => from).map((root) => [root.path, root]));
   const paths = [...new Set(estate.stacks.map(({ root }) => root))];
-  const read: FrozenRoot[] = await fewAtATime.map(
-    paths,
-    async (path) => known.get(path) ?? readFrozenRoot(repository, checkout, path, contract),
+  const known = new Map(earlier?.roots.filter(({ from }) => from).map((root) => [root.path, root]));
+  const found = await fewAtATime.map(paths, async (path) =>
+    asAtStart(await findRoot(repository, checkout, path, contract), known.get(path)),
   );
-  requireBaseline(read, contract);
+  const cli = await requireClis(host, contract, checkout, found);
 
-  const resolve = (wanted: { constraint?: string | undefined; version?: string | undefined; current: LockEntry[] }) =>
-    resolveRelease(host, source, cli.binary, wanted);
-  const askedOf = ({ change: { candidate_constraint, candidate_version, platforms } }: Contract) =>
-    canonicalJson([candidate_constraint, candidate_version, platforms]);
-  const current = [...new Map(read.flatMap(({ from }) => (from ? [[from.text, from] as const] : []))).values()];
-  const { entry: candidate, platforms } =
-    earlier && askedOf(earlier.contract) === askedOf(contract)
-      ? { entry: earlier.candidate, platforms: earlier.platforms }
-      : await resolve({ constraint: change.candidate_constraint, version: change.candidate_version, current });
-  const stated =
-    unlocked(read).length > 0 ? (await resolve({ version: change.current_lock, current: [] })).entry : undefined;
-  const roots = settleRoots(
-    read.map((root) => (root.notNeeded ? root : { ...root, from: root.from ?? stated })),
-    candidate,
-    contract,
+  const resolver = { host, id: source.id, contract, binary: cli.binary };
+  await fillBaselines(resolver, found);
+  const { candidate, platforms } = await resolveCandidate(resolver, found, earlier);
+  const roots = found.map((root) =>
+    candidate.cli ? settleCli(root, candidate.cli, contract) : settleProviders(root, candidate.providers, contract),
   );
+  requireWork(roots, candidate.version, contract);
+  if (candidate.cli) await requireOwnPins(checkout, roots, allRoots, contract);
+  const constraints = targetsOf(contract).map(({ provider, candidate_constraint }) => ({
+    provider,
+    constraint: candidate_constraint,
+  }));
 
   // Once part of the fixes is merged, their fork point no longer shows that part.
-  const fixes =
-    fixesCommit === undefined ? [] : await readFixes(repository, earlier?.firstCommit ?? commit, fixesCommit);
-  const constraint = change.candidate_constraint;
+  const firstCommit = earlier?.firstCommit ?? commit;
+  const fixes = fixesCommit === undefined ? [] : await freezeFixes(repository, firstCommit, fixesCommit, contract);
   const fixedTree = await treeOf(host.home, { ...source, fixes }, commit, 'candidate');
   const rootSet = new Set(allRoots);
   const policies = contract.policies.length > 0 ? [contract.policies, commit] : undefined;
@@ -78,17 +82,16 @@ export async function freezeContract(host: Host, source: Source, earlier?: Froze
     const isRead = config ? inputTest(stack, config, rootSet) : () => true;
     const { root, workspace, varFiles, backendConfig, env } = stack;
     const own = { root, workspace, varFiles, backendConfig, env, fixes: fixes.filter(({ path }) => isRead(path)) };
-    return { ...stack, definition: sha256(canonicalJson([own, candidate.text, constraint, policies])).slice(0, 16) };
+    return { ...stack, definition: sha256(canonicalJson([own, candidate, constraints, policies])).slice(0, 16) };
   };
   const stacks = await fewAtATime.map(estate.stacks, define);
-  const firstCommit = earlier?.firstCommit ?? commit;
   return {
     ...source,
     ...estate,
     firstCommit,
     cliVersion: cli.version,
     candidate,
-    constraint,
+    constraints,
     platforms,
     fixes,
     stacks,
@@ -97,36 +100,31 @@ export async function freezeContract(host: Host, source: Source, earlier?: Froze
   };
 }
 
-async function resolveRelease(
-  host: Host,
-  { id, contract }: Source,
-  binary: string,
-  wanted: { constraint?: string | undefined; version?: string | undefined; current: LockEntry[] },
-) {
-  const scratch = join(workFolder(host.home, id), 'resolve');
-  const signal = cancellation();
+/** A root that has landed now shows the candidate, so an amendment takes its start from the earlier freeze. */
+function asAtStart(root: FoundRoot, earlier: FrozenRoot | undefined): FoundRoot {
+  if (!earlier?.from) return root;
+  const { from, constraints, pinsCli } = earlier;
+  const uses = root.uses.map(({ provider, entry }) => ({
+    provider,
+    entry: findLockEntry(from.providers, provider) ?? entry,
+  }));
+  return { ...root, uses, cli: from.cli ?? root.cli, pinsCli, constraints: [...constraints, ...root.constraints] };
+}
+
+/** Every CLI version that the campaign will need. Returns the newest. */
+async function requireClis(host: Host, contract: Contract, checkout: string, roots: FoundRoot[]): Promise<Cli> {
   const { engine, change } = contract;
-  const request = {
-    binary,
-    engine,
-    env: workerEnvironment(host),
-    scratch,
-    pluginCache: pluginCache(host.home),
-    signal,
-  };
-  return fillingCache(
-    host.home,
-    async () => {
-      await rm(scratch, { recursive: true, force: true });
-      await mkdir(scratch, { recursive: true, mode: 0o700 });
-      return resolveLockEntry({ ...request, ...wanted, provider: change.provider, platforms: change.platforms });
-    },
-    signal,
+  const wanted = change.candidate_cli
+    ? [change.candidate_cli, ...roots.map(({ cli }) => cli ?? change.terraform_cli ?? change.candidate_cli)]
+    : await fewAtATime.map(roots, ({ path }) => pinnedCli({ contract }, checkout, path));
+  const clis = await Promise.all(
+    [...new Set(wanted)].map((version) => findCli(engine, workerEnvironment(host), version)),
   );
+  return clis.reduce((newest, cli) => (compareVersions(cli.version, newest.version) > 0 ? cli : newest));
 }
 
 /** Finding a script missing only after the canary's apply would be too late. */
-function requireWhatItRuns(host: Host, { checks, policies, landing }: Contract, checkout: string): void {
+function requireWhatItRuns(host: Host, { checks, policies, terragrunt, landing }: Contract, checkout: string): void {
   if (landing !== 'branch') {
     throw new TfwaveError(
       'unsupported-landing',
@@ -135,6 +133,7 @@ function requireWhatItRuns(host: Host, { checks, policies, landing }: Contract, 
     );
   }
   if (policies.length > 0) findConftest(host.env);
+  if (terragrunt) findTerragrunt(host.env);
   const scripts = checks.flatMap(({ run: [command] = [] }) =>
     command?.includes('/') && !command.startsWith('/') ? [command] : [],
   );

@@ -3,6 +3,7 @@ import { realpath, rm } from 'node:fs/promises';
 import { idInUse, readStartRequest, type StartRequest } from '../../domain/campaign/start-request.js';
 import type { Outline, Person, Ref } from '../../domain/campaign/state.js';
 import { checkContract } from '../../domain/contract/read-contract.js';
+import { subjectOf } from '../../domain/contract/targets.js';
 import { durationMs } from '../../domain/duration.js';
 import { TfwaveError } from '../../domain/errors.js';
 import { canonicalJson } from '../../domain/hashes.js';
@@ -60,10 +61,7 @@ export async function freezeAmendment(
 ): Promise<{ outline: Outline; changes: string[] }> {
   const { store, frozen: earlier } = await openCampaign(host.home, request.campaign);
   const contract = checkContract(request.contract);
-  if (
-    !sameProvider(contract.change.provider, earlier.contract.change.provider) ||
-    contract.engine !== earlier.contract.engine
-  ) {
+  if (!sameProvider(subjectOf(contract), subjectOf(earlier.contract)) || contract.engine !== earlier.contract.engine) {
     throw new TfwaveError(
       'bad-amendment',
       'An amendment cannot change the provider or the engine.',
@@ -143,11 +141,11 @@ async function servedRepository({ repositories }: Host, path: string): Promise<s
 }
 
 function outlineOf(host: Host, frozen: Frozen, ref: Ref): Outline {
-  const { change, approvals, rollback } = frozen.contract;
+  const { approvals, rollback } = frozen.contract;
   const moving = new Set(frozen.roots.filter(({ from }) => from).map(({ path }) => path));
   return {
     frozen: ref,
-    provider: change.provider,
+    provider: subjectOf(frozen.contract),
     version: frozen.candidate.version,
     stacks: frozen.stacks.map(({ name, root, wave, dependsOn, checks, definition }) => ({
       name,

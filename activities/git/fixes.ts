@@ -7,6 +7,8 @@ import { askGit, gitBytes, gitList, runGit } from './git.js';
 interface Blob {
   mode: string;
   id: string;
+  /** The content, if git does not have it. */
+  text?: string;
 }
 
 /** One file's change. A side is absent where the file is. */
@@ -68,15 +70,16 @@ export async function patchTree(repository: string, commit: string, tree: string
   ]);
   const present = new Map(listing.map((line) => [line.slice(line.indexOf('\t') + 1), line.split(/\s/)[2]]));
   const patched: Patched = { changed: [], conflicts: [] };
-  const read = (path: string, id: string) => gitBytes(repository, ['cat-file', '--filters', `--path=${path}`, id]);
+  const read = async (path: string, { id, text }: Pick<Blob, 'id' | 'text'>) =>
+    text === undefined ? gitBytes(repository, ['cat-file', '--filters', `--path=${path}`, id]) : Buffer.from(text);
 
   for (const { path, from, to } of fixes) {
     const current = present.get(path);
     if (current === to?.id) continue;
-    let content = to && (await read(path, to.id));
+    let content = to && (await read(path, to));
     if (current !== from?.id) {
-      const ours = current === undefined ? undefined : await read(path, current);
-      const merged = ours && from && content && (await mergeLines(tree, [ours, await read(path, from.id), content]));
+      const ours = current === undefined ? undefined : await read(path, { id: current });
+      const merged = ours && from && content && (await mergeLines(tree, [ours, await read(path, from), content]));
       if (!merged || merged.conflict) patched.conflicts.push(path);
       if (!merged || merged.content.equals(ours)) continue;
       content = merged.content;

@@ -14,8 +14,10 @@ export interface FileFacts {
   /** Entries of `required_providers`. */
   required: { name: string; source: string | undefined; version: Item | undefined }[];
   providerBlocks: { name: string; alias: string | undefined; version: Item | undefined }[];
+  requiredVersions: Item[];
   /** Local provider names that resources use. */
   implied: string[];
+  resourceTypes: string[];
   calls: { name: string; source: string | undefined; version: string | undefined; line: number }[];
   backend: Backend | undefined;
   climbing: string[];
@@ -46,7 +48,9 @@ async function readFacts(text: string, json: boolean): Promise<FileFacts> {
       alias: literalOf(block, 'alias'),
       version: select(block.children, 'version')[0],
     })),
+    requiredVersions: select(items, 'terraform', 'required_version'),
     implied: [...new Set(implied)],
+    resourceTypes: [...new Set(select(items, 'resource', '*').map(({ key }) => key))],
     calls: select(items, 'module', '*').map((call) => ({
       name: call.key,
       source: literalOf(call, 'source'),

@@ -97,7 +97,7 @@ export async function withLockEntry(lockText: string, entry: LockEntry): Promise
 }
 
 /** The sources of the providers, `target` aside, that came, went, changed version or lost a hash. */
-export function movedProviders(before: LockEntry[], after: LockEntry[], target: string): string[] {
+export function movedProviders(before: LockEntry[], after: LockEntry[], ...targets: string[]): string[] {
   const changed = before.filter((old) => {
     const now = findLockEntry(after, old.source);
     if (now?.version !== old.version) return true;
@@ -107,6 +107,6 @@ export function movedProviders(before: LockEntry[], after: LockEntry[], target: 
   const added = after.filter(({ source }) => !findLockEntry(before, source));
   return [...changed, ...added]
     .map(({ source }) => source)
-    .filter((source) => !sameProvider(source, target))
+    .filter((source) => !targets.some((target) => sameProvider(source, target)))
     .sort();
 }

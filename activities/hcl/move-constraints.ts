@@ -3,7 +3,9 @@ import { TfwaveError } from '../../domain/errors.js';
 import type { Engine } from '../../domain/provider-address.js';
 import { admits, isConstraint, requireAdmitted, widen } from '../../domain/versions.js';
 import { downloadedModules } from './downloaded-modules.js';
-import { type ConfigFile, type Pin, pinsOn, readModules } from './read-module.js';
+import { type Edit, edited } from './edits.js';
+import { type ConfigFile, type Pin, pinsOn } from './read-module.js';
+import { modulesOfRoot } from './root-modules.js';
 import { isOutsideRepository } from './tree-paths.js';
 
 export interface ProviderInRoot {
@@ -31,7 +33,7 @@ const borrowersByRoots = new WeakMap<string[], { tree: string; borrowers: Promis
 async function readBorrowers(tree: string, roots: string[], engine: Engine): Promise<Borrowers> {
   const borrowers: Borrowers = new Map();
   for (const root of roots) {
-    const pins = (await readModules(tree, root, engine)).flatMap((module) => module.pins);
+    const pins = (await modulesOfRoot(tree, root, engine)).modules.flatMap((module) => module.pins);
     for (const path of new Set(pins.map(({ file }) => file.path))) {
       if (posix.dirname(path) === root) continue;
       const known = borrowers.get(path) ?? [];
@@ -47,7 +49,7 @@ async function pinsOf({ tree, root, engine, provider, otherRoots = [] }: Omit<Mo
   if (known?.tree !== tree) known = { tree, borrowers: readBorrowers(tree, otherRoots, engine) };
   borrowersByRoots.set(otherRoots, known);
   const borrowers = await known.borrowers;
-  const modules = await readModules(tree, root, engine);
+  const { modules } = await modulesOfRoot(tree, root, engine);
   const pins = pinsOn(modules, provider).map((pin) => ({
     ...pin,
     shared: pin.shared || (borrowers.get(pin.file.path)?.some((other) => other !== root) ?? false),
@@ -66,7 +68,7 @@ async function pinsOf({ tree, root, engine, provider, otherRoots = [] }: Omit<Mo
 const placeOf = ({ file, at }: Pin) => `${file.path}:${at.line}`;
 
 /** Where a generated file's pin really lives. */
-function generatorOf({ path, text }: ConfigFile): string | undefined {
+export function generatorOf({ path, text }: ConfigFile): string | undefined {
   if (posix.basename(path) === 'cdk.tf.json' || posix.basename(path) === 'cdk.tf') {
     return "CDKTF generates this file. The pin lives in cdktf.json (terraformProviders) or in the prebuilt provider's package";
   }
@@ -99,28 +101,35 @@ function refuseIfNotOurs(pin: Pin, version: string): void {
   }
 }
 
-/** The new text of each file that must change for the root to take `version`, by repository path. */
-export async function moveConstraints(move: Move): Promise<Map<string, string>> {
+/** The new text of each file that must change for the root to take each move's version, by repository path. */
+export const moveConstraints = async (...moves: Move[]): Promise<Map<string, string>> =>
+  edited((await Promise.all(moves.map(editsFor))).flat());
+
+async function editsFor(move: Move): Promise<Edit[]> {
   const { version, constraint } = move;
   requireAdmitted(constraint, version);
+  const { unit } = await modulesOfRoot(move.tree, move.root, move.engine);
+  const generated = unit?.generatedPins(move.provider).find(({ text }) => !admits(text, version));
+  if (generated) {
+    throw new TfwaveError(
+      'constraint-generated',
+      `${generated.file}:${generated.line} pins ${move.provider} to "${generated.text}" in a file that Terragrunt generates.`,
+      `Widen it there to admit ${version} too, and commit that or name its branch in change.fixes.`,
+    );
+  }
   const pins = await pinsOf(move);
   // A file can be loaded twice, as the root's own and through a link; then it is shared.
   const sharedFiles = new Set(pins.filter(({ shared }) => shared).map(({ file }) => file.path));
-  const edited = new Map<string, string>();
-  const distinct = new Map(pins.map((pin) => [`${pin.file.path}:${pin.at.start}`, pin]));
-  // Last first, so that earlier offsets stay true.
-  for (const pin of [...distinct.values()].sort((a, b) => b.at.start - a.at.start)) {
+  return pins.flatMap((pin) => {
     const fits = admits(pin.text, version);
-    if (fits && generatorOf(pin.file)) continue;
-    const wanted = sharedFiles.has(pin.file.path)
+    if (fits && generatorOf(pin.file)) return [];
+    const text = sharedFiles.has(pin.file.path)
       ? widen(pin.text, constraint ?? version, version)
       : (constraint ?? (fits ? pin.text : version));
-    if (wanted === pin.text) continue;
+    if (text === pin.text) return [];
     refuseIfNotOurs(pin, version);
-    const text = edited.get(pin.file.path) ?? pin.file.text;
-    edited.set(pin.file.path, text.slice(0, pin.at.start) + JSON.stringify(wanted) + text.slice(pin.at.end));
-  }
-  return edited;
+    return [{ file: pin.file, at: pin.at, text }];
+  });
 }
 
 /** What the root's own files ask for now, as one constraint. */

@@ -1,12 +1,11 @@
 import { join } from 'node:path';
 import type { Direction } from '../../domain/campaign/state.js';
 import { isWithin } from '../../domain/terraform/files.js';
-import { admits } from '../../domain/versions.js';
 import { lastUpgradePlan, readDossier } from '../evidence/dossier.js';
 import type { Campaign, FrozenStack } from '../evidence/frozen.js';
 import { type FileSource, sourceAt } from '../files/file-sources.js';
-import { withLockEntry } from '../hcl/lockfile.js';
 import type { CampaignRef } from '../host.js';
+import { withLockEntries } from '../workspace/lock.js';
 import { type RootChange, rootChange } from '../workspace/root-change.js';
 
 export interface Landing {
@@ -36,30 +35,21 @@ export async function missingChanges(
     const stack = campaign.stackNamed(name);
     const dossier = await readDossier(campaign.store, name);
     const change = await rootChange(home, { campaign, stack, dossier }, tip, isForward ? 'candidate' : 'baseline');
-    if (isForward ? hasLanded(campaign, change) : !change.merged) continue;
+    if (isForward ? change.landed && change.fixed.length === 0 : !change.merged) continue;
 
     for (const path of change.fixed) {
       if (!staying.some(({ isRead }) => isRead(path))) changes.set(path, await sourceAt(join(change.tree.path, path)));
     }
-    for (const [path, text] of change.constraints) changes.set(path, { text });
+    for (const [path, text] of change.edits) changes.set(path, text === undefined ? undefined : { text });
     const { lock } = change;
     const surveyed = lastUpgradePlan(dossier);
-    const entry = isForward ? surveyed?.to : change.from;
-    if (lock.kept === 'ignored' || !entry || (isForward && change.merged)) continue;
+    const entries = (isForward ? surveyed?.to : change.from)?.providers ?? [];
+    if (lock.kept === 'ignored' || entries.length === 0 || (isForward && change.overtaken)) continue;
     const text =
       lock.kept === 'nowhere' && surveyed?.planned ? await campaign.store.text(surveyed.planned.lockfile) : lock.text;
-    changes.set(lock.path, { text: await withLockEntry(text, entry) });
+    changes.set(lock.path, { text: await withLockEntries(text, entries) });
   }
   return changes;
-}
-
-function hasLanded({ frozen }: Campaign, { merged, fixed, lock, config }: RootChange): boolean {
-  const version = lock.kept === 'committed' && lock.entry ? lock.entry.version : frozen.candidate.version;
-  return (
-    merged &&
-    fixed.length === 0 &&
-    config.constraintsOn(frozen.contract.change.provider).every(({ text }) => admits(text, version))
-  );
 }
 
 /** Roots that stay on the new provider keep the fixes that they share with those being reverted. */

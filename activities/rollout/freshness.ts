@@ -1,9 +1,10 @@
 import { durationMs } from '../../domain/duration.js';
+import { canonicalJson } from '../../domain/hashes.js';
 import { foldersAbove, isConfiguration, isLockfile } from '../../domain/terraform/files.js';
 import { sameState } from '../../domain/terraform/state.js';
 import type { Survey } from '../evidence/dossier.js';
 import { changedFiles, commitOf, tipOf } from '../git/repository.js';
-import { hashOfInputs, sideOf } from '../workspace/current-copy.js';
+import { hashOfInputs } from '../workspace/current-copy.js';
 import { layOut } from '../workspace/layout.js';
 import { fingerprintOf } from '../workspace/layout-contents.js';
 import type { Session } from '../workspace/session.js';
@@ -30,13 +31,17 @@ export async function checkFreshness(
   // Nothing tells of a change to another state's outputs, short of reading them again.
   if (!justSurveyed && (survey.readsRemoteState || stack.dependsOn.length > 0))
     return { stale: "it reads other stacks' outputs" };
-  const { cli, identity } = await session.tools();
+  const [{ identity }, cli] = await Promise.all([session.tools(), copy.cli()]);
   if (cli.version !== conditions.cliVersion) return { stale: `the CLI is now ${cli.version}` };
   if (identity !== conditions.identity) return { stale: 'the execution identity changed' };
 
-  const layout = await layOut(session, await tipOf(frozen), sideOf(session));
+  const layout = await layOut(session, await tipOf(frozen), stamp.side);
   const fingerprint = await fingerprintOf(layout, campaign.key);
-  if (hashOfInputs(fingerprint) !== stamp.inputs || layout.from.version !== survey.from?.version)
+  if (
+    hashOfInputs(fingerprint) !== stamp.inputs ||
+    canonicalJson(layout.from) !== canonicalJson(survey.from) ||
+    layout.cli !== stamp.cli
+  )
     return { stale: 'its inputs changed' };
   if (
     !justSurveyed &&

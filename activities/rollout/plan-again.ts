@@ -12,7 +12,7 @@ import { compareWith } from '../survey/compare.js';
 import { failureOf } from '../survey/failure.js';
 import { loadPlan, makePlan, storePlan } from '../survey/make-plan.js';
 import { stateToPlanOn } from '../survey/real-state.js';
-import { oldProviderReads } from '../survey/rehearse.js';
+import { oldToolchainReads } from '../survey/rehearse.js';
 import { beyondBaseline } from '../survey/survey-return.js';
 import { currentCopy } from '../workspace/current-copy.js';
 import { layOut } from '../workspace/layout.js';
@@ -99,7 +99,7 @@ async function lookBackAgain(session: Session, survey: Survey, state: State): Pr
   if (promised === 'restore' || promised === 'none') return undefined;
   const reads =
     (promised === 'open' && providerContent(state.text) === survey.rehearsed) ||
-    (await oldProviderReads(session, await layOut(session, await tipOf(campaign.frozen), 'baseline'), state.text));
+    (await oldToolchainReads(session, await layOut(session, await tipOf(campaign.frozen), 'baseline'), state.text));
   const hasChangedRemotely = effectiveApplies(dossier).some(({ remoteChanges }) => remoteChanges.length > 0);
   dossier.returnPathAfter = reads ? 'open' : hasChangedRemotely ? 'none' : 'restore';
   return promised === 'open' && !reads ? dossier.returnPathAfter : undefined;

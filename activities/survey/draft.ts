@@ -4,7 +4,7 @@ import { keyedHash } from '../../domain/hashes.js';
 import { changesOutputs, isEmptyPlan, readsRemoteState, remoteChanges } from '../../domain/plan/read-plan.js';
 import { canonical } from '../../domain/plan/value.js';
 import { effectiveApplies, type Survey } from '../evidence/dossier.js';
-import type { LockEntry } from '../hcl/lockfile.js';
+import type { Pins } from '../evidence/frozen.js';
 import { resolvedBackend } from '../workspace/backend.js';
 import { hashOfInputs } from '../workspace/current-copy.js';
 import type { Layout } from '../workspace/layout.js';
@@ -20,7 +20,7 @@ export interface Draft {
   direction: Direction;
   at: number;
   merged?: boolean;
-  from?: LockEntry;
+  from?: Pins;
   baseline?: MadePlan;
 }
 
@@ -48,8 +48,8 @@ interface Findings
 export async function finish(session: Session, draft: Draft, found: Findings): Promise<Survey> {
   const { copy, layout, fingerprint, state, made, comparison, ...rest } = found;
   const { store, key } = session.campaign;
-  const { cli, identity } = await session.tools();
-  const { type, storage } = await resolvedBackend(copy.directory);
+  const [{ identity }, cli] = await Promise.all([session.tools(), copy.cli()]);
+  const { type, storage } = await resolvedBackend(copy.workingDirectory);
   const [inputs, secrets, planned, file, compared] = await Promise.all([
     store.putJson(fingerprint.inputs),
     session.storeSecrets(),
@@ -64,13 +64,13 @@ export async function finish(session: Session, draft: Draft, found: Findings): P
     inputs,
     definition: session.stack.definition,
     lineage: state.mark.lineage,
-    lockEntry: (rest.to ?? draft.from)?.text,
+    pins: rest.to ?? draft.from,
     returnPath: rest.returnPath,
     findings: rest.findings,
     // An apply that recorded nothing leaves the same plan behind. Running that again takes a new approval.
     earlierApplies: effectiveApplies(session.dossier).length,
   });
-  await copy.stamp({ side: layout.side, inputs: hashOfInputs(fingerprint), survey: draft.id });
+  await copy.stamp({ inputs: hashOfInputs(fingerprint), survey: draft.id });
   return {
     ...rest,
     id: draft.id,
@@ -92,7 +92,7 @@ export async function finish(session: Session, draft: Draft, found: Findings): P
     backend: { type, storage },
     empty: made ? isEmptyPlan(made.plan) : false,
     changesOutputs: made ? changesOutputs(made.plan) : false,
-    readsRemoteState: made ? readsRemoteState(made.plan) : false,
+    readsRemoteState: layout.config.dependencies.length > 0 || (made !== undefined && readsRemoteState(made.plan)),
     remoteChanges: made ? remoteChanges(made.plan) : [],
   };
 }

@@ -1,32 +1,82 @@
 import { existsSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
 import { join } from 'node:path';
-import { faultOf } from '../../domain/terraform/faults.js';
-import { CommandFailure } from '../terraform/terraform.js';
+import { providerContent, withCheckResults } from '../../domain/terraform/state.js';
+import { CommandFailure, isConfigurationFault } from '../terraform/terraform.js';
 import type { Layout } from '../workspace/layout.js';
 import type { Session } from '../workspace/session.js';
-import { WorkingCopy } from '../workspace/working-copy.js';
+import { type State, WorkingCopy } from '../workspace/working-copy.js';
+import { embeddedState, type MadePlan } from './make-plan.js';
 
-/** Whether the old toolchain can plan on `state`. It runs in a copy of its own, with the backend replaced by a file. */
-export async function oldProviderReads(session: Session, baseline: Layout, state: string): Promise<boolean> {
-  session.step('return-path rehearsal');
-  const stage = new WorkingCopy(session, 'rehearsal');
-  const modulesOf = (copy: WorkingCopy) => join(copy.directory, '.terraform', 'modules');
-  const modules = modulesOf(new WorkingCopy(session));
-  try {
-    await stage.buildOn(baseline, state, async () => {
-      if (existsSync(modules)) await cp(modules, modulesOf(stage), { recursive: true, verbatimSymlinks: true });
-    });
-    const options = {
-      out: join(stage.directory, 'rehearsal.tfplan'),
-      varFiles: session.stack.varFiles,
-      refresh: false,
+const STEP = 'return-path rehearsal';
+
+interface Survey {
+  before: Layout;
+  after: Layout;
+  state: State;
+  baseline: MadePlan | undefined;
+  candidate: MadePlan;
+}
+
+/** Asks whether the old toolchain reads the state that the new one would write. `rehearsed` identifies that state. */
+export async function rehearse(session: Session, { before, after, state, baseline, candidate }: Survey) {
+  const next = embeddedState(candidate.file) ?? (await refreshed(session, after, state.text));
+  if (before.cli !== after.cli) {
+    return {
+      reads: await oldToolchainReads(session, before, withCheckResults(next, [...candidate.plan.checks.keys()])),
     };
-    const { failed, diagnostics } = await (await stage.terraform()).plan('return-path rehearsal', options);
+  }
+  const old = baseline && embeddedState(baseline.file);
+  const rehearsed = providerContent(next);
+  // If the old provider has just written the very same thing itself, there is no question to ask.
+  const reads =
+    (old !== undefined && providerContent(old) === rehearsed) || (await oldToolchainReads(session, before, next));
+  return { reads, rehearsed };
+}
+
+export async function oldToolchainReads(session: Session, baseline: Layout, state: string): Promise<boolean> {
+  try {
+    return await onStage(session, baseline, state, async (stage) => {
+      const options = {
+        out: join(stage.directory, 'rehearsal.tfplan'),
+        varFiles: session.stack.varFiles,
+        refresh: false,
+      };
+      const { failed, diagnostics } = await (await stage.terraform()).plan(STEP, options);
+      if (failed) throw new CommandFailure(STEP, diagnostics);
+      return true;
+    });
+  } catch (error) {
     // Lost credentials say nothing about the state.
-    if (failed && faultOf(diagnostics) !== 'configuration')
-      throw new CommandFailure('return-path rehearsal', diagnostics);
-    return !failed;
+    if (isConfigurationFault(error)) return false;
+    throw error;
+  }
+}
+
+/** An encrypted plan does not give up its state, so the new toolchain writes one into a file of the rehearsal's own. */
+const refreshed = (session: Session, candidate: Layout, state: string): Promise<string> =>
+  onStage(session, candidate, state, async (stage) => {
+    await (await stage.terraform()).refresh(STEP, session.stack.varFiles);
+    return (await stage.state()).text;
+  });
+
+/** A copy of its own, with the backend replaced by a file. */
+async function onStage<T>(
+  session: Session,
+  layout: Layout,
+  state: string,
+  work: (stage: WorkingCopy) => Promise<T>,
+): Promise<T> {
+  session.step(STEP);
+  const stage = new WorkingCopy(session, 'rehearsal');
+  const { downloads } = new WorkingCopy(session);
+  try {
+    await stage.buildOn(layout, state, async () => {
+      // Terragrunt's downloads fit only the path that they were made at.
+      const canShare = !session.campaign.frozen.contract.terragrunt && existsSync(downloads);
+      if (canShare) await cp(downloads, stage.downloads, { recursive: true, verbatimSymlinks: true });
+    });
+    return await work(stage);
   } finally {
     await stage.remove();
   }

@@ -1,11 +1,10 @@
 import type { Comparison } from '../../domain/attribution/comparison.js';
-import { faultOf } from '../../domain/terraform/faults.js';
 import { sameState } from '../../domain/terraform/state.js';
 import { listed } from '../../domain/wording.js';
 import { effectiveApplies, originOf, type Survey } from '../evidence/dossier.js';
 import { tipOf } from '../git/repository.js';
-import { CommandFailure } from '../terraform/terraform.js';
-import { layOut } from '../workspace/layout.js';
+import { type CommandFailure, isConfigurationFault } from '../terraform/terraform.js';
+import { type Layout, layOut } from '../workspace/layout.js';
 import { fingerprintOf } from '../workspace/layout-contents.js';
 import type { Session } from '../workspace/session.js';
 import { type State, WorkingCopy } from '../workspace/working-copy.js';
@@ -13,6 +12,7 @@ import { knownVolatile, planAndCompare } from './compare.js';
 import { type Draft, finish, Stopped } from './draft.js';
 import { describeErrors } from './failure.js';
 import { loadPlan } from './make-plan.js';
+import { refuseMockOutputs } from './mock-outputs.js';
 import { requireSameState, stateToPlanOn } from './real-state.js';
 
 /** What the old toolchain plans now and did not plan at the baseline. */
@@ -34,23 +34,36 @@ export async function surveyReturn(session: Session, draft: Draft): Promise<Surv
   const copy = new WorkingCopy(session);
   const layout = await layOut(session, await tipOf(campaign.frozen), 'baseline');
   Object.assign(draft, { from: layout.from, merged: layout.merged });
-  const fingerprint = await fingerprintOf(layout, campaign.key);
-  await copy.build(layout);
-  const state = await stateToPlanOn(session, copy);
-  const found = { copy, layout, fingerprint, state, returnPath: null, findings: [] };
   const wasApplied = effectiveApplies(dossier).length > 0;
+  const setUp = async (side: Layout) => {
+    const fingerprint = await fingerprintOf(side, campaign.key);
+    await copy.build(side);
+    return {
+      copy,
+      layout: side,
+      fingerprint,
+      state: await stateToPlanOn(session, copy),
+      returnPath: null,
+      findings: [],
+    };
+  };
 
-  const reference = { plan: await loadPlan(session, baseline), warnings: baseline.warnings, stateMoved: true };
-  const planned = await planAndCompare(session, copy, reference, 'back').catch((error: unknown) => {
-    if (wasApplied && error instanceof CommandFailure && faultOf(error.diagnostics) === 'configuration') return error;
-    throw error;
-  });
-  if (planned instanceof CommandFailure) {
-    requireRestorable(session, state, planned);
+  let found: Awaited<ReturnType<typeof setUp>>;
+  let planned: Awaited<ReturnType<typeof planAndCompare>>;
+  try {
+    found = await setUp(layout);
+    await refuseMockOutputs(session, copy);
+    const reference = { plan: await loadPlan(session, baseline), warnings: baseline.warnings, stateMoved: true };
+    planned = await planAndCompare(session, copy, reference, 'back');
+  } catch (error) {
+    if (!wasApplied || !isConfigurationFault(error)) throw error;
+    // An old CLI may not even be able to replace the state, so the toolchain that wrote it does.
+    found = await setUp(await layOut(session, layout.commit, 'candidate'));
+    requireRestorable(session, found.state, error);
     return finish(session, draft, { ...found, action: 'restore', volatile: knownVolatile(session) });
   }
 
-  await requireSameState(copy, state, planned.made);
+  await requireSameState(copy, found.state, planned.made);
   const differences = beyondBaseline(planned.comparison);
   if (differences.length > 0 && !wasApplied && !layout.merged) {
     const message = `The campaign applied nothing here, but the old toolchain no longer plans as at the baseline: ${listed(differences)}. Someone else changed that. Resume once it is mended, or skip the stack to record it.`;

@@ -1,9 +1,11 @@
 import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import type { Diagnostic } from '../../domain/diagnostic.js';
+import { faultOf } from '../../domain/terraform/faults.js';
 import { diagnosticsOf, readable, readStream } from '../../domain/terraform/output.js';
 import type { Invocation } from './apply-job.js';
 import type { CommandResult } from './command.js';
+import { terragruntCommand } from './terragrunt.js';
 
 /** A command that failed. Its diagnostics are not redacted yet. */
 export class CommandFailure extends Error {
@@ -15,7 +17,13 @@ export class CommandFailure extends Error {
   }
 }
 
+/** The command failed on the code or the state, not on the machine or its credentials. */
+export const isConfigurationFault = (error: unknown): error is CommandFailure =>
+  error instanceof CommandFailure && faultOf(error.diagnostics) === 'configuration';
+
 export interface Runner {
+  /** Turns an engine's command into the one that is run. */
+  wrap(invocation: Invocation): Invocation;
   run(invocation: Invocation): Promise<CommandResult>;
   log(text: string): void;
 }
@@ -39,7 +47,7 @@ export class Terraform {
   }
 
   invocation(...args: string[]): Invocation {
-    return { ...this.place, args };
+    return this.runner.wrap({ ...this.place, args });
   }
 
   async init(step: string, backendConfig: string[]): Promise<void> {
@@ -75,13 +83,28 @@ export class Terraform {
 
   pullState = (): Promise<string> => this.output('state pull', 'state', 'pull', '-no-color');
 
+  pushState = (file: string): Promise<string> => this.output('state push', 'state', 'push', '-no-color', file);
+
+  /** It writes the state, so it is only for a rehearsal's own. */
+  refresh = (step: string, varFiles: string[]): Promise<string> =>
+    this.output(step, 'refresh', '-no-color', '-input=false', ...varFiles.map((file) => `-var-file=${file}`));
+
+  outputs = (): Promise<string> => this.output('output', 'output', '-json');
+
+  askTerragrunt = (...args: string[]): Promise<string> =>
+    this.stdoutOf(`terragrunt ${args[0]}`, terragruntCommand({ ...this.place, args }));
+
   async workspaces(): Promise<string[]> {
     const listing = await this.output('workspace list', 'workspace', 'list', '-no-color');
     return listing.split('\n').map((line) => line.replace(/^\*/, '').trim());
   }
 
-  private async output(step: string, ...args: string[]): Promise<string> {
-    const result = await this.runner.run(this.invocation(...args));
+  private output(step: string, ...args: string[]): Promise<string> {
+    return this.stdoutOf(step, this.invocation(...args));
+  }
+
+  private async stdoutOf(step: string, invocation: Invocation): Promise<string> {
+    const result = await this.runner.run(invocation);
     if (result.exitCode !== 0) this.fail(step, result, diagnosticsOf(readStream(result.stderr)));
     return result.stdout;
   }

@@ -9,7 +9,7 @@ import { WorkingCopy } from './working-copy.js';
 export const hashOfInputs = ({ inputs }: Pick<Fingerprint, 'inputs'>): string => sha256(canonicalJson(inputs));
 
 /** The toolchain that the stack's last survey was heading for. */
-export const sideOf = ({ dossier }: Session): Side =>
+const sideOf = ({ dossier }: Session): Side =>
   dossier.surveys.at(-1)?.direction === 'back' ? 'baseline' : 'candidate';
 
 /** A working copy at the head of the base branch. The one that is there is kept if it still is that, or `keep` says so. */
@@ -26,7 +26,7 @@ export async function currentCopy(
     await copy.relink(layout);
   } else {
     await copy.build(layout, { keepModules: stamp !== undefined });
-    await copy.stamp({ side, inputs });
+    await copy.stamp({ inputs });
   }
   return copy;
 }

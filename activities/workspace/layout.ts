@@ -1,10 +1,18 @@
 import { existsSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { join, posix, relative } from 'node:path';
-import { isDefaultStateOf, isOutside, isState, isStateLitter, isTerraformFile, isWithin } from '../../domain/terraform/files.js';
+import {
+  isDefaultStateOf,
+  isOutside,
+  isState,
+  isStateLitter,
+  isTerraformFile,
+  isWithin,
+} from '../../domain/terraform/files.js';
 import { type FileSource, fewAtATime, sourceAt } from '../files/file-sources.js';
 import { ignoredAmong, untrackedFiles } from '../git/repository.js';
-import { withLockEntry } from '../hcl/lockfile.js';
+import { readRoot } from '../hcl/read-root.js';
+import { withLockEntries } from './lock.js';
 import { type RootChange, rootChange } from './root-change.js';
 import type { Session } from './session.js';
 import type { Side } from './trees.js';
@@ -15,10 +23,12 @@ export interface Layout extends RootChange {
   files: Map<string, FileSource>;
   /** Those that come from the user's own tree. */
   local: Set<string>;
+  /** Files and folders that Terragrunt needs around the stack, and that are no input of its plan. */
+  carried: { files: Map<string, FileSource>; paths: string[] };
 }
 
 export async function layOut(session: Session, commit: string, side: Side): Promise<Layout> {
-  const { repository, candidate } = session.campaign.frozen;
+  const { repository } = session.campaign.frozen;
   const change = await rootChange(session.host.home, session, commit, side);
   const inside = change.reads.filter((path) => !isOutside(path));
   const [committed, untracked] = await Promise.all([filesUnder(change.tree.path, inside), localFiles(session, inside)]);
@@ -42,11 +52,35 @@ export async function layOut(session: Session, commit: string, side: Side): Prom
     const real = join(repository, path);
     if (existsSync(real) && !isWithin(real, repository) && real !== '/') files.set(path, { linkTo: real });
   }
-  for (const [path, text] of change.constraints) files.set(path, { text });
-  files.set(change.lock.path, {
-    text: await withLockEntry(change.lock.text, side === 'candidate' ? candidate : change.from),
-  });
-  return { ...change, side, files, local };
+  for (const [path, text] of change.edits) {
+    if (text === undefined) files.delete(path);
+    else files.set(path, { text });
+  }
+  files.set(change.lock.path, { text: await withLockEntries(change.lock.text, change.wanted.providers) });
+  return { ...change, side, files, local, carried: await carriedFor(session, change) };
+}
+
+/** The folder that holds a unit's source, and the units that it depends on with all that they read, states included. */
+async function carriedFor({ campaign, stack }: Session, { tree, config }: RootChange): Promise<Layout['carried']> {
+  const { repository, contract } = campaign.frozen;
+  const files = new Map<string, FileSource>();
+  if (!contract.terragrunt) return { files, paths: [] };
+  const paths = new Set([config.sourceBase ?? stack.root]);
+  const units = new Set(config.dependencies);
+  for (const unit of units) {
+    const { reach, sourceBase = unit, dependencies } = await readRoot(tree.path, unit, contract.engine);
+    for (const path of [unit, sourceBase, ...reach]) paths.add(path);
+    for (const further of dependencies) units.add(further);
+  }
+  const inside = [...paths].filter((path) => !isOutside(path));
+  for (const path of await filesUnder(tree.path, inside)) {
+    const source = await sourceAt(join(tree.path, path));
+    if (source && !isState(path)) files.set(path, source);
+  }
+  const states = units.size > 0 ? (await untrackedFiles(repository, ['.'])).filter(isState) : [];
+  for (const path of states.filter((each) => !isDefaultStateOf(stack.root, each)))
+    files.set(path, { copyOf: join(repository, path) });
+  return { files, paths: [...inside, ...states] };
 }
 
 async function filesUnder(top: string, paths: string[]): Promise<string[]> {

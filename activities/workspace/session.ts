@@ -12,10 +12,10 @@ import { type Host, type StackRef, workFolder } from '../host.js';
 import { runCommand } from '../terraform/command.js';
 import { stackEnvironment } from '../terraform/environment.js';
 import { Terraform } from '../terraform/terraform.js';
+import { throughTerragrunt } from '../terraform/terragrunt.js';
 import { type Cli, findCli } from '../terraform/version.js';
 
 export interface Tools {
-  cli: Cli;
   env: NodeJS.ProcessEnv;
   /** A keyed hash of who Terraform would act as. */
   identity: string;
@@ -53,17 +53,25 @@ export class Session {
     const { frozen, key } = this.campaign;
     const { env, secrets, identifying } = await stackEnvironment(this.host, frozen.repository, this.stack);
     this.hide(secrets);
-    const cli = await findCli(frozen.contract.engine, env, frozen.contract.change.terraform_cli);
-    return { cli, env, identity: keyedHash(key, identifying) };
+    return { env, identity: keyedHash(key, identifying) };
   }
 
-  async terraformIn(cwd: string): Promise<Terraform> {
-    const { cli, env } = await this.tools();
+  async cli(version: string | undefined): Promise<Cli> {
+    return findCli(this.campaign.frozen.contract.engine, (await this.tools()).env, version);
+  }
+
+  async terraformIn(
+    cwd: string,
+    { cli, isRedirected = false }: { cli: string | undefined; isRedirected?: boolean },
+  ): Promise<Terraform> {
+    const [{ binary }, { env }] = await Promise.all([this.cli(cli), this.tools()]);
     const { lock, signal } = this;
+    const { terragrunt } = this.campaign.frozen.contract;
     return new Terraform(
-      { binary: cli.binary, cwd, env },
+      { binary, cwd, env },
       {
         run: (invocation) => runCommand(invocation, { scratch: join(this.folder, 'command'), lock, signal }),
+        wrap: (invocation) => (terragrunt ? throughTerragrunt(invocation, isRedirected) : invocation),
         log: (text) => this.log(text),
       },
     );

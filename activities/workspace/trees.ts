@@ -39,7 +39,7 @@ export async function treeOf(home: string, source: Source, commit: string, side:
 const rootLists = new LRUCache<string, string[]>({ max: 8 });
 
 /** The same array for a tree each time, as the constraint editor remembers what it read of those roots by it. */
-export function rootsIn({ path }: Tree, { allRoots }: Frozen): string[] {
+export function rootsIn(path: string, { allRoots }: Frozen): string[] {
   const roots = rootLists.get(path) ?? [...allRoots];
   rootLists.set(path, roots);
   return roots;

@@ -1,14 +1,17 @@
-import { mkdir, readFile, rm, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
+import { existsSync } from 'node:fs';
+import { mkdir, rm, writeFile } from 'node:fs/promises';
+import { dirname, join, relative } from 'node:path';
 import { TfwaveError } from '../../domain/errors.js';
 import { secretsOfState } from '../../domain/redaction/index.js';
 import { LOCKFILE } from '../../domain/terraform/files.js';
-import { markOf, type StateMark } from '../../domain/terraform/state.js';
+import { isEncrypted, markOf, type StateMark } from '../../domain/terraform/state.js';
 import { readIfThere } from '../files/read-if-there.js';
+import { git } from '../git/git.js';
 import { type LockEntry, readLockfile } from '../hcl/lockfile.js';
 import { readModules } from '../hcl/read-module.js';
 import { initWithCache } from '../terraform/plugin-cache.js';
 import type { Terraform } from '../terraform/terraform.js';
+import type { Cli } from '../terraform/version.js';
 import {
   type LocalState,
   localStateIn,
@@ -22,13 +25,19 @@ import type { Session } from './session.js';
 import type { Side } from './trees.js';
 import { linkSurroundings, writeCopy } from './write-copy.js';
 
-/** What a finished working copy holds. It is removed before the copy changes, so a half-made one has none. */
-export interface Stamp {
+interface Setup {
   side: Side;
+  cli?: string | undefined;
+  local?: LocalState | undefined;
+  /** Where Terragrunt runs the engine. */
+  unpacked?: string | undefined;
+}
+
+/** What a finished working copy holds. It is removed before the copy changes, so a half-made one has none. */
+export interface Stamp extends Setup {
   inputs: string;
   /** The survey whose plan may be applied here. */
   survey?: string | undefined;
-  local?: LocalState | undefined;
 }
 
 export interface State {
@@ -41,7 +50,7 @@ export class WorkingCopy {
   readonly top: string;
   readonly directory: string;
   private readonly folder: string;
-  private local: LocalState | undefined;
+  private setup: Setup = { side: 'baseline' };
 
   constructor(
     private readonly session: Session,
@@ -52,84 +61,118 @@ export class WorkingCopy {
     this.directory = join(this.top, session.stack.root);
   }
 
-  async terraform(): Promise<Terraform> {
-    return (await this.session.terraformIn(this.directory)).inWorkspace(this.session.stack.workspace);
+  get workingDirectory(): string {
+    return this.setup.unpacked ?? this.directory;
   }
 
-  /** `keepModules` holds the downloaded modules still, so that only the provider differs between two plans. */
+  /** What `init` has fetched, apart from providers. */
+  get downloads(): string {
+    return join(this.directory, this.isUnit ? '.terragrunt-cache' : '.terraform/modules');
+  }
+
+  private get isUnit(): boolean {
+    return this.session.campaign.frozen.contract.terragrunt;
+  }
+
+  cli(): Promise<Cli> {
+    return this.session.cli(this.setup.cli);
+  }
+
+  async terraform(): Promise<Terraform> {
+    return (await this.withNoWorkspace()).inWorkspace(this.session.stack.workspace);
+  }
+
+  private withNoWorkspace(): Promise<Terraform> {
+    return this.session.terraformIn(this.directory, {
+      cli: this.setup.cli,
+      isRedirected: this.setup.local !== undefined,
+    });
+  }
+
+  /** `keepModules` holds the downloaded modules still, so that they cannot differ between two plans. */
   async build(layout: Layout, { keepModules = false } = {}): Promise<void> {
     const { stack, campaign } = this.session;
+    const { repository, contract } = campaign.frozen;
     await this.write(layout, keepModules);
     // Read from the copy, as a git-ignored file may be what configures the backend.
-    const [{ backend } = { backend: undefined }] = await readModules(
-      this.top,
-      stack.root,
-      campaign.frozen.contract.engine,
-    );
+    const written = (await readModules(this.top, stack.root, contract.engine))[0]?.backend;
+    refuseRemoteExecution(stack.root, written);
+    const isLiteral =
+      !this.isUnit &&
+      (!written || (written.type === 'local' && stack.backendConfig.length === 0 && contract.engine === 'terraform'));
+    if (!isLiteral) await this.init(stack.backendConfig);
+    const backend = isLiteral
+      ? (written ?? { type: 'local', settings: {} })
+      : await resolvedBackend(this.workingDirectory);
     refuseRemoteExecution(stack.root, backend);
-    if (backend && backend.type !== 'local') {
-      this.local = undefined;
-      await this.init(layout.side, stack.backendConfig);
-      return this.requireWorkspace();
-    }
-    const isLiteral = !backend || (stack.backendConfig.length === 0 && campaign.frozen.contract.engine === 'terraform');
-    if (!isLiteral) await this.init(layout.side, stack.backendConfig);
-    const settings = isLiteral ? (backend?.settings ?? {}) : (await resolvedBackend(this.directory)).settings;
-    await this.useLocal(layout.side, localStateIn(join(campaign.frozen.repository, stack.root), settings));
+    if (backend.type !== 'local') return this.requireWorkspace();
+    const inRepository = (path: string) =>
+      path.startsWith(`${this.folder}/`) ? join(repository, relative(this.top, path)) : path;
+    const { path, workspaceDir } = localStateIn(this.workingDirectory, backend.settings);
+    await this.useLocal({ path: inRepository(path), workspaceDir: inRepository(workspaceDir) });
   }
 
-  /** The old toolchain on a state of its own, for a rehearsal that cannot touch the real one. */
+  /** A toolchain on a state of its own, for a rehearsal that cannot touch the real one. */
   async buildOn(layout: Layout, state: string, prepare: () => Promise<void>): Promise<void> {
     await this.write(layout, false);
     await prepare();
     const local = localStateIn(join(this.folder, 'state'), {});
-    const file = stateFileOf(local, this.session.stack.workspace);
+    // OpenTofu may insist on an encrypted state, and `state push` encrypts it as the root is configured to.
+    const isPushed = this.session.campaign.frozen.contract.engine === 'tofu';
+    const file = isPushed ? join(this.folder, 'pushed.tfstate') : stateFileOf(local, this.session.stack.workspace);
     await mkdir(dirname(file), { recursive: true });
     await writeFile(file, state, { mode: 0o600 });
-    await this.useLocal(layout.side, local);
+    await this.useLocal(local);
+    const { type, settings } = await resolvedBackend(this.workingDirectory);
+    if (type !== 'local' || settings.path !== local.path) {
+      throw new TfwaveError(
+        'backend-overridden',
+        'An override file of the root keeps tfwave from rehearsing on a state of its own.',
+        'Rename it to sort before zzzz.',
+      );
+    }
+    if (isPushed) await (await this.terraform()).pushState(file);
   }
 
   private async write(layout: Layout, keepModules: boolean): Promise<void> {
     await rm(`${this.folder}.json`, { force: true });
-    await writeCopy(
-      this.folder,
-      this.top,
-      layout,
-      keepModules ? join(this.directory, '.terraform', 'modules') : undefined,
-    );
+    this.setup = { side: layout.side, cli: layout.cli };
+    await writeCopy(this.folder, this.top, layout, keepModules ? this.downloads : undefined);
     await this.relink(layout);
+    // Terragrunt's get_repo_root() asks git.
+    if (this.isUnit) await git(this.top, ['init', '--quiet', '--template=']);
   }
 
   relink(layout: Layout): Promise<void> {
     return linkSurroundings(this.top, layout, this.session.campaign.allRoots);
   }
 
-  private async useLocal(side: Side, local: LocalState): Promise<void> {
-    this.local = local;
+  private async useLocal(local: LocalState): Promise<void> {
+    this.setup.local = local;
     await pointAtLocalState(this.directory, local);
-    await this.init(side, []);
+    await this.init([]);
   }
 
   /** Without the workspace selected, as selecting a mistyped one would create it. */
-  private async init(side: Side, backendConfig: string[]): Promise<void> {
+  private async init(backendConfig: string[]): Promise<void> {
     const { host, signal } = this.session;
-    const terraform = await this.session.terraformIn(this.directory);
+    const terraform = await this.withNoWorkspace();
     await initWithCache(
       host.home,
       await this.lockEntries(),
-      () => terraform.init(`${side} init`, backendConfig),
+      () => terraform.init(`${this.setup.side} init`, backendConfig),
       signal,
     );
-    this.session.hide((await resolvedBackend(this.directory)).secrets);
+    if (this.isUnit)
+      this.setup.unpacked ??= (
+        JSON.parse(await terraform.askTerragrunt('info', 'print')) as { working_dir: string }
+      ).working_dir;
+    this.session.hide((await resolvedBackend(this.workingDirectory)).secrets);
   }
 
   private async requireWorkspace(): Promise<void> {
     const { workspace, name } = this.session.stack;
-    if (
-      workspace === undefined ||
-      (await (await this.session.terraformIn(this.directory)).workspaces()).includes(workspace)
-    )
-      return;
+    if (workspace === undefined || (await (await this.withNoWorkspace()).workspaces()).includes(workspace)) return;
     throw new TfwaveError(
       'no-state',
       `The backend has no workspace ${workspace}.`,
@@ -137,8 +180,8 @@ export class WorkingCopy {
     );
   }
 
-  lockfile(): Promise<string> {
-    return readFile(join(this.directory, LOCKFILE), 'utf8');
+  async lockfile(): Promise<string> {
+    return (await readIfThere(join(this.workingDirectory, LOCKFILE))) ?? '';
   }
 
   async lockEntries(): Promise<LockEntry[]> {
@@ -146,12 +189,13 @@ export class WorkingCopy {
   }
 
   get stateFile(): string | undefined {
-    return this.local && stateFileOf(this.local, this.session.stack.workspace);
+    return this.setup.local && stateFileOf(this.setup.local, this.session.stack.workspace);
   }
 
   async state(): Promise<State> {
     const { stateFile } = this;
-    const text = stateFile ? ((await readIfThere(stateFile)) ?? '') : await (await this.terraform()).pullState();
+    const stored = stateFile && ((await readIfThere(stateFile)) ?? '');
+    const text = stored === undefined || isEncrypted(stored) ? await (await this.terraform()).pullState() : stored;
     // This also refuses text that is not JSON, with a message that does not quote it.
     this.session.hide(secretsOfState(text));
     const mark = markOf(text);
@@ -163,18 +207,15 @@ export class WorkingCopy {
     );
   }
 
-  stamp(stamp: Omit<Stamp, 'local'>): Promise<void> {
-    return writeFile(`${this.folder}.json`, JSON.stringify({ ...stamp, local: this.local }));
+  stamp(stamp: Omit<Stamp, keyof Setup>): Promise<void> {
+    return writeFile(`${this.folder}.json`, JSON.stringify({ ...this.setup, survey: undefined, ...stamp }));
   }
 
   /** Takes up the copy that an earlier activity left, if it is whole. */
   async reopen(): Promise<Stamp | undefined> {
-    const [text, lockfile] = await Promise.all([
-      readIfThere(`${this.folder}.json`),
-      readIfThere(join(this.directory, LOCKFILE)),
-    ]);
-    const stamp = text?.endsWith('}') && lockfile ? (JSON.parse(text) as Stamp) : undefined;
-    this.local = stamp?.local;
+    const text = await readIfThere(`${this.folder}.json`);
+    const stamp = text?.endsWith('}') && existsSync(this.directory) ? (JSON.parse(text) as Stamp) : undefined;
+    this.setup = stamp ?? this.setup;
     return stamp;
   }
 

@@ -13,11 +13,13 @@ export async function writeCopy(folder: string, top: string, layout: Layout, kee
   if (isKept) await rename(keep, kept);
   await rm(folder, { recursive: true, force: true });
   await mkdir(top, { recursive: true, mode: 0o700 });
-  await writeFiles(top, outermost(layout.files));
+  await writeFiles(top, outermost(allFiles(layout)));
   if (!isKept) return;
   await mkdir(dirname(keep), { recursive: true });
   await rename(kept, keep);
 }
+
+const allFiles = ({ files, carried }: Layout) => new Map([...carried.files, ...files]);
 
 /** A file under a link would be written through it, into the user's own tree. */
 const outermost = (files: Map<string, FileSource>) =>
@@ -28,7 +30,8 @@ const outermost = (files: Map<string, FileSource>) =>
  * of the code could foresee still finds its file. Other roots are left out, as there may be thousands.
  */
 export async function linkSurroundings(top: string, layout: Layout, allRoots: Set<string>): Promise<void> {
-  const { reads, tree, files } = layout;
+  const { tree } = layout;
+  const [reads, files] = [[...layout.reads, ...layout.carried.paths], allFiles(layout)];
   const isCopied = (path: string) => [path, ...foldersAbove(path)].some((each) => reads.includes(each));
   const folders = new Set(reads.filter((path) => !isOutside(path)).flatMap(foldersAbove));
   const links: [string, FileSource][] = [];

@@ -1,4 +1,5 @@
 import type { Contract } from '../contract/schema.js';
+import { subjectOf } from '../contract/targets.js';
 import { TfwaveError } from '../errors.js';
 
 /** An id is also a folder's name and part of a branch's. */
@@ -12,7 +13,8 @@ export function checkId(id: string): string {
 }
 
 /** `aws-6` for hashicorp/aws at `~> 6.0`. */
-export function defaultId({ change }: Contract): string {
-  const version = /\d+(\.\d+)*/.exec(change.candidate_version ?? change.candidate_constraint ?? '')?.[0] ?? 'next';
-  return `${change.provider.split('/').at(-1)}-${version.replace(/(\.0)+$/, '')}`;
+export function defaultId(contract: Contract): string {
+  const { candidate_cli, candidate_version, candidate_constraint } = contract.change;
+  const version = /\d+(\.\d+)*/.exec(candidate_cli ?? candidate_version ?? candidate_constraint ?? '')?.[0] ?? 'next';
+  return `${subjectOf(contract).split('/').at(-1)}-${version.replace(/(\.0)+$/, '')}`;
 }

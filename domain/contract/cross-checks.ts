@@ -1,6 +1,8 @@
+import { shortProviderAddress } from '../provider-address.js';
 import { admits } from '../versions.js';
 import { type KeyPath, nearest, type Problem, quoted } from './problems.js';
 import type { Contract } from './schema.js';
+import { type Target, targetsOf } from './targets.js';
 
 export const MAX_STACKS = 5000;
 
@@ -15,17 +17,57 @@ function* repeats(names: string[], pathOf: (index: number) => KeyPath): Generato
   }
 }
 
-function* changeProblems({ change }: Contract): Generator<Problem> {
-  const { candidate_constraint: constraint, candidate_version: version } = change;
+function* targetProblems(path: KeyPath, target: Omit<Target, 'provider'>): Generator<Problem> {
+  const { candidate_constraint: constraint, candidate_version: version } = target;
   if (constraint === undefined && version === undefined) {
     yield {
-      path: ['change'],
+      path,
       message: 'needs candidate_constraint or candidate_version',
       next: 'Add one, such as candidate_constraint: "~> 6.0".',
     };
   } else if (constraint !== undefined && version !== undefined && !admits(constraint, version)) {
-    yield { path: ['change', 'candidate_version'], message: `is outside candidate_constraint ${quoted(constraint)}` };
+    yield { path: [...path, 'candidate_version'], message: `is outside candidate_constraint ${quoted(constraint)}` };
   }
+}
+
+/** With two variables, no difference could be put down to either. */
+function bothAtOnce({ change }: Contract, provider: string): Problem {
+  const { terraform_cli, candidate_cli, candidate_constraint, candidate_version, canary_stack, production_stacks } =
+    change;
+  const stacks = { canary_stack, production_stacks };
+  const contracts = [
+    { terraform_cli, candidate_cli, ...stacks },
+    { provider, candidate_constraint, candidate_version, terraform_cli: candidate_cli, ...stacks },
+  ].map((each) => `change: ${JSON.stringify(each)}`);
+  return {
+    path: ['change', 'candidate_cli'],
+    message: `asks to move the CLI and ${provider} at once`,
+    next: `Run two campaigns in turn, with these in place of "change". First:\n${contracts.join('\nThen:\n')}`,
+  };
+}
+
+function* changeProblems(contract: Contract): Generator<Problem> {
+  const { change } = contract;
+  const { provider, candidate_cli, coupled } = change;
+  if (provider === undefined) {
+    const asksForProvider =
+      change.candidate_constraint ?? change.candidate_version ?? change.current_lock ?? coupled[0];
+    if (candidate_cli === undefined || asksForProvider) {
+      yield {
+        path: ['change'],
+        message: 'needs "provider"',
+        next: 'Add it, such as provider: hashicorp/aws. To upgrade the CLI, give only candidate_cli.',
+      };
+    }
+    return;
+  }
+  if (candidate_cli !== undefined) yield bothAtOnce(contract, provider);
+  yield* targetProblems(['change'], change);
+  for (const [index, target] of coupled.entries()) yield* targetProblems(['change', 'coupled', index], target);
+  yield* repeats(
+    targetsOf(contract).map((target) => shortProviderAddress(target.provider)),
+    (index) => ['change', 'coupled', index - 1, 'provider'],
+  );
 }
 
 function* waveProblems(contract: Contract): Generator<Problem> {

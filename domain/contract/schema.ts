@@ -9,6 +9,7 @@ import {
   constraint,
   count,
   duration,
+  flag,
   label,
   lenient,
   line,
@@ -26,11 +27,9 @@ const RESERVED_WAVES = ['rollback', 'revert', 'amendment', 'remainder'];
 
 const someStacks = oneOrList(repositoryPath).refine((names) => names.length > 0, 'must name a stack');
 
-export const changeSchema = z.strictObject({
-  provider: line
-    .toLowerCase()
-    .regex(PROVIDER_SOURCE, 'must be a provider address, such as hashicorp/aws')
-    .describe('The provider to upgrade, as in `required_providers`.'),
+const provider = line.toLowerCase().regex(PROVIDER_SOURCE, 'must be a provider address, such as hashicorp/aws');
+
+const versions = {
   current_lock: version
     .optional()
     .describe("The version in use. It is checked when given; otherwise each root's own lock holds."),
@@ -40,7 +39,24 @@ export const changeSchema = z.strictObject({
   candidate_version: version
     .optional()
     .describe('The exact version to move to. Give this, `candidate_constraint`, or both.'),
-  terraform_cli: version.optional().describe('The version that the engine must have.'),
+};
+
+export const changeSchema = z.strictObject({
+  provider: provider
+    .optional()
+    .describe('The provider to upgrade, as in `required_providers`. Give this or `candidate_cli`.'),
+  ...versions,
+  coupled: listOf(z.strictObject({ provider: provider.describe('The other provider.'), ...versions })).describe(
+    'Providers that cannot move apart from `provider`. Any other that moves blocks the stack.',
+  ),
+  terraform_cli: version
+    .optional()
+    .describe(
+      "The version of the engine in use. Default: the repository's pin for each root, or else the first on PATH.",
+    ),
+  candidate_cli: version
+    .optional()
+    .describe('The version of the engine to move to, in a campaign that moves no provider.'),
   platforms: oneOrList(line.toLowerCase().regex(/^[a-z0-9]+_[a-z0-9]+$/, 'must be a platform, such as linux_amd64'))
     .optional()
     .describe("The platforms that get hashes, beside the worker's own. Default: those that the lockfiles serve."),
@@ -85,6 +101,7 @@ const checkSchema = z
 export const contractSchema = z.strictObject({
   change: changeSchema.describe('What moves, and where it goes first.'),
   engine: word(['terraform', 'tofu']).prefault('terraform').describe('The CLI that plans and applies.'),
+  terragrunt: flag.default(false).describe('The roots are Terragrunt units, and Terragrunt runs the engine.'),
   stacks: listOf(stackSchema).describe('Stacks that need more than a directory. Any other is named by its path.'),
   waves: listOf(waveSchema).describe('Waves between `canary` and `production`, in order.'),
   allowed: listOf(z.union([sentence, lenient(allowedRuleSchema)])).describe(

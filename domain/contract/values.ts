@@ -27,6 +27,11 @@ export const listOf = <Item extends z.ZodType>(item: Item) => oneOrList(item).de
 export const word = <const Words extends readonly [string, ...string[]]>(words: Words) =>
   z.preprocess((value) => (typeof value === 'string' ? value.trim().toLowerCase() : value), z.enum(words));
 
+export const flag = z.preprocess(
+  (value) => (typeof value === 'string' ? (z.stringbool().safeParse(value.trim()).data ?? value) : value),
+  z.boolean('must be true or false'),
+);
+
 export const count = z.preprocess(
   (value) => (typeof value === 'string' && /^\s*\d+\s*$/.test(value) ? Number(value) : value),
   z.int('must be a whole number').min(1, 'must be at least 1'),

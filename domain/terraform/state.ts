@@ -22,6 +22,15 @@ export function markOf(text: string): StateMark | undefined {
   return { lineage, serial, content: sha256(text.replace(/"terraform_version": *"[^"]*"/, '').trim()) };
 }
 
+/** False for one that a kill or a full disk cut short. */
+export function isWholeState(text: string): boolean {
+  try {
+    return markOf(text) !== undefined;
+  } catch {
+    return false;
+  }
+}
+
 export const sameState = (a: StateMark | undefined, b: StateMark | undefined): boolean =>
   a !== undefined && a.content === b?.content;
 
@@ -39,3 +48,15 @@ export function providerContent(text: string): string {
 /** `state push` takes an older state only under a newer serial. The first "serial" of a state is its own. */
 export const withSerial = (text: string, serial: number): string =>
   text.replace(/"serial": *\d+/, `"serial": ${serial}`);
+
+/** OpenTofu leaves only the serial and the lineage readable. */
+export const isEncrypted = (text: string): boolean => /^\s*\{[^[]*"encrypted_data":/.test(text);
+
+/** An apply stores the results of its checks, which a plan's own state lacks. An older CLI refuses kinds that it does not know. */
+export function withCheckResults(text: string, addresses: string[]): string {
+  const check_results = addresses.flatMap((address) => {
+    const kind = /^(?:module\.[^.]+\.)*(var|check)\.[^.]+$/.exec(address)?.[1];
+    return kind ? [{ object_kind: kind, config_addr: address, status: 'pass', objects: null }] : [];
+  });
+  return check_results.length === 0 ? text : JSON.stringify({ ...(JSON.parse(text) as object), check_results });
+}

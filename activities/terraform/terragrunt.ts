@@ -1,0 +1,54 @@
+import { TfwaveError } from '../../domain/errors.js';
+import { findProgram } from '../toolchain/find-program.js';
+import type { Invocation } from './apply-job.js';
+
+/** Settings that would have Terragrunt run other units, other code or in another place, or change a backend. */
+const OVERRULED =
+  /^(TG|TERRAGRUNT)_(ALL|GRAPH|FILTER|SOURCE$|SOURCE_UPDATE|DOWNLOAD|WORKING_DIR|CONFIG$|PROVIDER_CACHE|BACKEND_BOOTSTRAP|LOG_|OUT_DIR|JSON_OUT_DIR|INPUTS_DEBUG|DEBUG|TFPATH|NO_AUTO_INIT)/;
+
+export function findTerragrunt(env: NodeJS.ProcessEnv): string {
+  const terragrunt = findProgram('terragrunt', env);
+  if (terragrunt) return terragrunt;
+  throw new TfwaveError(
+    'missing-binary',
+    "terragrunt is not on the worker's PATH.",
+    'Install it, and restart the worker.',
+  );
+}
+
+/** One of Terragrunt's own commands, with `binary` as its engine. */
+export const terragruntCommand = ({ binary, args, cwd, env }: Invocation): Invocation => ({
+  binary: findTerragrunt(env),
+  args,
+  cwd,
+  env: {
+    ...Object.fromEntries(Object.entries(env).filter(([name]) => !OVERRULED.test(name))),
+    TG_TF_PATH: binary,
+    TG_NON_INTERACTIVE: 'true',
+    TG_NO_COLOR: 'true',
+    TG_NO_TIPS: 'true',
+    TG_LOG_LEVEL: 'error',
+    // Its own errors then read like Terraform's.
+    TG_LOG_CUSTOM_FORMAT: 'Error: %msg',
+    TG_TF_FORWARD_STDOUT: 'true',
+    // A retried apply would be a second apply.
+    TG_NO_AUTO_RETRY: 'true',
+    TG_NO_AUTO_PROVIDER_CACHE_DIR: 'true',
+  },
+});
+
+/**
+ * Runs an engine's command through Terragrunt, so that its inputs, hooks and roles hold. Where tfwave has redirected
+ * the backend, Terragrunt must not initialise it, as it would pass the unit's own backend settings.
+ */
+export function throughTerragrunt(invocation: Invocation, isRedirected: boolean): Invocation {
+  const { binary, args } = invocation;
+  if (isRedirected && args[0] === 'init') {
+    const command = terragruntCommand({ ...invocation, args: ['exec', '--in-download-dir', '--', binary, ...args] });
+    return { ...command, env: { ...command.env, TG_NO_AUTO_INIT: 'true' } };
+  }
+  return terragruntCommand({
+    ...invocation,
+    args: ['run', ...(isRedirected ? ['--no-auto-init'] : []), '--', ...args],
+  });
+}
