@@ -1,11 +1,13 @@
 import { ApplicationFailure, CancelledFailure, Context } from '@temporalio/activity';
+import { LRUCache } from 'lru-cache';
 import { messageOf, TfwaveError } from '../domain/errors.js';
 import { shortened } from '../domain/wording.js';
+import { FREE_SOME_SPACE } from './files/free-space.js';
 
-/** With the workflow's backoff, about two minutes. */
-const MOST_ATTEMPTS = 8;
+/** The wait after each fault of one step: two minutes in all. */
+const BACKOFF_SECONDS = [2, 4, 8, 16, 30, 30, 30];
 /** A fault that tfwave does not know gets less patience than a held lock. */
-const MOST_ATTEMPTS_WHEN_UNEXPECTED = 3;
+const RETRIES_WHEN_UNEXPECTED = 2;
 const HEARTBEAT_MS = 1000;
 const LONGEST_MESSAGE = 4000;
 
@@ -26,9 +28,17 @@ export function reportProgress(progress: Progress): void {
 
 export const cancellation = (): AbortSignal => Context.current().cancellationSignal;
 
+/** Temporal's own count of attempts includes each loss of a worker, which says nothing about the step. */
+const faultsOfStep = new LRUCache<string, number>({ max: 10_000 });
+
 /** Has Temporal run the activity again after a backoff, unless that has been tried for long enough. */
-export function retryIfPatient(reason: string): void {
-  if (Context.current().info.attempt < MOST_ATTEMPTS) throw ApplicationFailure.retryable(reason, 'passing-fault');
+export function retryIfPatient(message: string, mostRetries = BACKOFF_SECONDS.length): void {
+  const { workflowExecution, activityId } = Context.current().info;
+  const step = `${workflowExecution?.runId} ${activityId}`;
+  const faults = faultsOfStep.get(step) ?? 0;
+  faultsOfStep.set(step, faults + 1);
+  const seconds = BACKOFF_SECONDS.slice(0, mostRetries)[faults];
+  if (seconds) throw ApplicationFailure.create({ message, type: 'passing-fault', nextRetryDelay: seconds * 1000 });
 }
 
 /** Keeps the activity's heartbeat going, and turns its errors into failures that end in a pause, not a loop. */
@@ -44,12 +54,10 @@ export function supervised<Input, Output>(activity: (input: Input) => Promise<Ou
       const message = shortened(messageOf(error), LONGEST_MESSAGE);
       if (error instanceof TfwaveError) throw ApplicationFailure.nonRetryable(message, error.code, error.next);
       context.log.error(message, { stack: error instanceof Error ? error.stack : undefined });
-      throw ApplicationFailure.create({
-        message: `The worker failed: ${message}.`,
-        type: 'worker-fault',
-        details: ['Mend that on the worker, then try again.'],
-        nonRetryable: context.info.attempt >= MOST_ATTEMPTS_WHEN_UNEXPECTED,
-      });
+      const failed = `The worker failed: ${message}.`;
+      retryIfPatient(failed, RETRIES_WHEN_UNEXPECTED);
+      const next = message.includes('ENOSPC') ? FREE_SOME_SPACE : 'Mend that on the worker, then try again.';
+      throw ApplicationFailure.nonRetryable(failed, 'worker-fault', next);
     } finally {
       clearInterval(beat);
     }

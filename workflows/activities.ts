@@ -9,8 +9,10 @@ const LONGEST_COMMAND = '7d';
 const LONGEST_MERGE = '365d';
 const LONGEST_FILE_WRITE = '1m';
 
-// Activities give up on a fault by themselves. Only the loss of a worker is retried without end.
-const retry = { initialInterval: '2s', maximumInterval: '30s' } as const;
+// Activities back off from a fault, and give up, by themselves. The loss of a worker is retried at once, however often.
+const retry = { initialInterval: '500ms', backoffCoefficient: 1 } as const;
+// These wait out a full disk.
+const untilItWorks = { initialInterval: '1s', maximumInterval: '30s' } as const;
 
 export const {
   freeze,
@@ -38,4 +40,4 @@ export const { awaitMerge } = proxyActivities<Activities>({
 });
 
 export const { identify, record, closeCampaign, discardCampaign, loadEndedCampaign, readViewPage } =
-  proxyLocalActivities<Activities>({ startToCloseTimeout: LONGEST_FILE_WRITE, retry });
+  proxyLocalActivities<Activities>({ startToCloseTimeout: LONGEST_FILE_WRITE, retry: untilItWorks });

@@ -2,6 +2,7 @@ import { execa } from 'execa';
 import type { Finding } from '../../domain/causes/cause.js';
 import { TfwaveError } from '../../domain/errors.js';
 import { shortened } from '../../domain/wording.js';
+import { requireNotKilled } from '../killed.js';
 import type { MadePlan } from '../survey/make-plan.js';
 import { findProgram } from '../toolchain/find-program.js';
 import type { Session } from '../workspace/session.js';
@@ -36,7 +37,7 @@ export async function judgeByPolicies(session: Session, made: MadePlan): Promise
     ...policies.map((path) => `--policy=${path}`),
     '-',
   ];
-  const { stdout, stderr } = await execa(findConftest(session.host.env), args, {
+  const { stdout, stderr, signal } = await execa(findConftest(session.host.env), args, {
     cwd: await checkoutOf(session.host.home, frozen, frozen.commit),
     // A policy can read its environment, and has no use for credentials.
     env: { HOME: session.folder },
@@ -46,6 +47,7 @@ export async function judgeByPolicies(session: Session, made: MadePlan): Promise
     reject: false,
   });
   session.signal.throwIfAborted();
+  requireNotKilled('conftest', { signal });
   if (!stdout.startsWith('[')) {
     throw new TfwaveError(
       'policies-failed',

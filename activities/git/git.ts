@@ -1,5 +1,6 @@
 import { execa } from 'execa';
 import { TfwaveError } from '../../domain/errors.js';
+import { requireNotKilled } from '../killed.js';
 
 /** A hook that starts tfwave leaves these set, and they would point git at another repository or index. */
 const UNSET = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: undefined, GIT_PREFIX: undefined };
@@ -19,6 +20,7 @@ export async function runGit(repository: string, args: string[], { input, env }:
     reject: false,
   });
   if (result.code === 'ENOENT') throw new TfwaveError('missing-binary', 'git is not on PATH.', 'Install git.');
+  requireNotKilled('git', result);
   return {
     exitCode: result.exitCode,
     stdout: Buffer.from(result.stdout),

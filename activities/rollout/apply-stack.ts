@@ -1,12 +1,14 @@
-import { mkdir, statfs, writeFile } from 'node:fs/promises';
+import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import type { Problem, Ref } from '../../domain/campaign/state.js';
 import { nextOpening } from '../../domain/change-window.js';
 import { TfwaveError } from '../../domain/errors.js';
+import { ERRORED_STATE } from '../../domain/terraform/files.js';
 import { withSerial } from '../../domain/terraform/state.js';
 import { type ApplyRecord, effectiveApplies, type Survey } from '../evidence/dossier.js';
 import type { StoredReview } from '../evidence/reviews.js';
+import { MIB, requireSpace } from '../files/free-space.js';
 import type { Host, StackRef } from '../host.js';
 import { endOfJob, jobFolder, startJob } from '../terraform/apply-job.js';
 import { CommandFailure } from '../terraform/terraform.js';
@@ -64,7 +66,7 @@ export const applyStack = (host: Host, request: StackRef & { approval?: Approval
     await start(session, copy, survey, freshness.state, approval.review);
     const result = await follow(session, survey);
     if (result) return result;
-    throw new Error('the apply could not be started');
+    throw new Error(`the apply could not be started; its log is in ${jobFolder(session.campaign.store, survey.id)}`);
   });
 
 const digestsByReview = new LRUCache<Ref, Map<string, string>>({ max: 16 });
@@ -95,11 +97,20 @@ async function follow(session: Session, survey: Survey): Promise<ApplyResult | u
     : { outcome: 'applied', changesOutputs };
 }
 
+const SPARE_BYTES = 64 * MIB;
+/** The state, its backups and Terraform's own copies, with room to grow. */
+const STATE_COPIES = 8;
+
 async function start(session: Session, copy: WorkingCopy, survey: Survey, state: State, review: Ref): Promise<void> {
   const { dossier, campaign, signal } = session;
   const { store } = campaign;
   const folder = jobFolder(store, survey.id);
-  await requireSpace([store.folder, ...(copy.stateFile ? [dirname(copy.stateFile)] : [])], state.text.length);
+  // Terraform truncates a local state before it writes it, so a full disk must stop an apply before it starts.
+  for (const each of [store.folder, ...(copy.stateFile ? [dirname(copy.stateFile)] : [])])
+    await requireSpace(each, SPARE_BYTES + STATE_COPIES * state.text.length);
+
+  // One that lies in the user's root is from some other apply.
+  await rm(join(copy.directory, ERRORED_STATE), { force: true });
 
   let args: string[];
   const original = effectiveApplies(dossier)[0]?.backup;
@@ -128,19 +139,4 @@ async function start(session: Session, copy: WorkingCopy, survey: Survey, state:
   await session.save();
   signal.throwIfAborted();
   await startJob(folder, (await copy.terraform()).invocation(...args), signal);
-}
-
-const SPARE_BYTES = 64 * 2 ** 20;
-/** The state, its backups and Terraform's own copies, with room to grow. */
-const STATE_COPIES = 8;
-
-/** Terraform truncates a local state before it writes it, so a full disk must stop an apply before it starts. */
-async function requireSpace(folders: string[], stateBytes: number): Promise<void> {
-  const needed = SPARE_BYTES + STATE_COPIES * stateBytes;
-  for (const folder of folders) {
-    const { bavail, bsize } = await statfs(folder);
-    if (bavail * bsize >= needed) continue;
-    const message = `The disk of ${folder} has less than ${Math.ceil(needed / 2 ** 20)} MiB free, so no apply was started.`;
-    throw new TfwaveError('disk-full', message, 'Free some space (`tfwave prune` may help), then resume.');
-  }
 }

@@ -3,13 +3,14 @@ import { type ApplyOutcome, outcomeOfApply, started, unfinished } from '../../do
 import { faultOf } from '../../domain/terraform/faults.js';
 import { ERRORED_STATE } from '../../domain/terraform/files.js';
 import { diagnosticsOf, readable, type StreamEvent } from '../../domain/terraform/output.js';
-import { providerContent, type StateMark } from '../../domain/terraform/state.js';
+import { isWholeState, providerContent } from '../../domain/terraform/state.js';
 import { secretsOfState } from '../../domain/redaction/index.js';
 import { listed } from '../../domain/wording.js';
 import type { ApplyRecord, Survey } from '../evidence/dossier.js';
 import { readIfThere } from '../files/read-if-there.js';
 import { describeErrors } from '../survey/failure.js';
 import { type JobRecord, jobFolder } from '../terraform/apply-job.js';
+import { rescueErroredState } from '../terraform/errored-state.js';
 import type { Session } from '../workspace/session.js';
 import { WorkingCopy } from '../workspace/working-copy.js';
 
@@ -24,11 +25,14 @@ export async function concludeApply(session: Session, survey: Survey, record: Ap
   const { events } = end;
   const copy = new WorkingCopy(session);
   const isThere = (await copy.reopen()) !== undefined;
-  const erroredPath = join(jobFolder(store, survey.id), ERRORED_STATE);
+  const job = jobFolder(store, survey.id);
+  // The runner does this, unless it was killed.
+  rescueErroredState(copy.directory, job);
+  const erroredPath = join(job, ERRORED_STATE);
   const errored = await readIfThere(erroredPath);
   if (errored) {
     record.erroredState = { ref: await store.put(errored), path: erroredPath };
-    if (errored.trimEnd().endsWith('}')) session.hide(secretsOfState(errored));
+    if (isWholeState(errored)) session.hide(secretsOfState(errored));
   }
   const outcome = errored
     ? 'unknown'
@@ -36,7 +40,11 @@ export async function concludeApply(session: Session, survey: Survey, record: Ap
       ? outcomeOfRestore(end)
       : outcomeOfApply(end.exit, events);
   // Reading the new state also teaches the redactor the secrets that the apply made.
-  const after = isThere && outcome !== 'refused' ? await stateAfter(session, copy, survey, end) : undefined;
+  const isPrompt = Date.now() - (end.endedAt ?? 0) < STILL_OURS_MS;
+  const state =
+    isThere && outcome !== 'refused' ? await copy.state().catch(() => session.signal.throwIfAborted()) : undefined;
+  // Only if it is surely the apply's own: a restore must never take a colleague's write for the campaign's.
+  const after = state && (isPrompt || providerContent(state.text) === survey.rehearsed) ? state.mark : undefined;
   const errors = describeErrors(session.redactAll(diagnosticsOf(events)));
 
   if (outcome === 'refused') record.problem = { kind: 'apply', message: errors };
@@ -51,7 +59,9 @@ export async function concludeApply(session: Session, survey: Survey, record: Ap
     const lock = isThere
       ? await lockHolder(session, copy, survey)
       : 'The working copy is lost, so the state lock was not looked at.';
-    record.problem = { kind: 'unknown-outcome', message: describeDoubt(session, record, end, errors, lock) };
+    const damage = isThere && !state ? 'The state cannot be read now. If it is empty or cut short, replace it. ' : '';
+    const message = describeDoubt(session, record, end, errors, damage + lock);
+    record.problem = { kind: 'unknown-outcome', message };
   }
   session.log(`== ${survey.action === 'restore' ? 'state restore' : 'apply'}\n${readable(events)}\n`);
   survey.secrets = await session.storeSecrets();
@@ -60,18 +70,6 @@ export async function concludeApply(session: Session, survey: Survey, record: Ap
 
 const outcomeOfRestore = ({ exit }: End): ApplyOutcome =>
   exit?.code === 0 ? 'applied' : exit?.code === 1 ? 'refused' : 'unknown';
-
-/** Undefined unless it is surely the apply's own: a restore must never take a colleague's write for the campaign's. */
-async function stateAfter(
-  session: Session,
-  copy: WorkingCopy,
-  survey: Survey,
-  { endedAt = 0 }: End,
-): Promise<StateMark | undefined> {
-  const isPrompt = Date.now() - endedAt < STILL_OURS_MS;
-  const state = await copy.state().catch(() => session.signal.throwIfAborted());
-  return state && (isPrompt || providerContent(state.text) === survey.rehearsed) ? state.mark : undefined;
-}
 
 /** Asks for the lock as a plan would. It is never forced. */
 async function lockHolder(session: Session, copy: WorkingCopy, { backend }: Survey): Promise<string> {

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync } from 'node:fs';
-import { mkdir, open } from 'node:fs/promises';
+import { mkdir } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import type { Exit } from '../../domain/terraform/apply-outcome.js';
@@ -28,34 +28,32 @@ const RUNNER = fileURLToPath(new URL('apply-runner.js', import.meta.url));
 /** A job is named by the survey whose plan it applies, so a plan has one job at most. */
 export const jobFolder = (store: EvidenceStore, survey: string): string => join(store.folder, 'applies', survey);
 
-const eventsIn = async (folder: string) => readStream((await readIfThere(join(folder, 'output.log'))) ?? '');
+const logOf = (folder: string) => join(folder, 'output.log');
 
-async function withJob<T>(folder: string, work: (lock: number) => Promise<T>, signal: AbortSignal): Promise<T> {
+const eventsIn = async (folder: string) => readStream((await readIfThere(logOf(folder))) ?? '');
+
+/** The log is the lock. Terraform holds it as its output, even if its runner is killed, and its providers never do. */
+async function withJob<T>(folder: string, work: (log: number) => Promise<T>, signal: AbortSignal): Promise<T> {
   await mkdir(folder, { recursive: true, mode: 0o700 });
-  return withFileLock(join(folder, 'lock'), work, signal);
+  return withFileLock(logOf(folder), work, signal);
 }
 
 /** Starts the job in a session of its own, logging to a file, unless it has ever been started. */
 export const startJob = (folder: string, { binary, args, cwd, env }: Invocation, signal: AbortSignal): Promise<void> =>
   withJob(
     folder,
-    async (lock) => {
+    async (log) => {
       const record = join(folder, 'record.json');
       if (existsSync(record)) return;
-      const log = await open(join(folder, 'output.log'), 'w', 0o600);
-      try {
-        // Not execa, which would tie the child to this process.
-        const runner = spawn(process.execPath, [RUNNER, record, binary, ...args], {
-          cwd,
-          env,
-          detached: true,
-          stdio: ['ignore', log.fd, log.fd, lock],
-        });
-        await once(runner, 'spawn');
-        runner.unref();
-      } finally {
-        await log.close();
-      }
+      // Not execa, which would tie the child to this process.
+      const runner = spawn(process.execPath, [RUNNER, record, binary, ...args], {
+        cwd,
+        env,
+        detached: true,
+        stdio: ['ignore', log, log],
+      });
+      await once(runner, 'spawn');
+      runner.unref();
     },
     signal,
   );

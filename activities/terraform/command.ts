@@ -1,5 +1,7 @@
 import { open, readFile, rm } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import { execa } from 'execa';
+import { MIB, requireSpace } from '../files/free-space.js';
 import type { Invocation } from './apply-job.js';
 
 export interface CommandResult {
@@ -20,10 +22,10 @@ export async function runCommand(
   { binary, args, cwd, env }: Invocation,
   { scratch, lock, signal }: { scratch: string; lock: number; signal: AbortSignal },
 ): Promise<CommandResult> {
-  signal.throwIfAborted();
   const paths = [`${scratch}.out`, `${scratch}.err`] as const;
   const [out, err] = [await open(paths[0], 'w', 0o600), await open(paths[1], 'w', 0o600)];
   try {
+    signal.throwIfAborted();
     // execa's types know only the descriptors of the standard streams.
     const stdio = ['ignore', out.fd, err.fd, lock] as unknown as ['ignore', 1, 2];
     const child = execa('/bin/sh', [...HOLDING_THE_LOCK, binary, ...args], {
@@ -41,6 +43,8 @@ export async function runCommand(
     signal.removeEventListener('abort', interrupt);
     if (exitCode === undefined || exitCode > 128) signalGroup(child.pid, 'SIGKILL');
     signal.throwIfAborted();
+    // Terraform ignores a failed write of its output, and output that is cut short would read as another answer.
+    await requireSpace(dirname(scratch), MIB);
     return { exitCode, stdout: await readFile(paths[0], 'utf8'), stderr: await readFile(paths[1], 'utf8') };
   } finally {
     await Promise.all([out.close(), err.close(), ...paths.map((path) => rm(path, { force: true }))]);

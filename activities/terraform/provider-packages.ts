@@ -4,6 +4,7 @@ import { execa } from 'execa';
 import { TfwaveError } from '../../domain/errors.js';
 import { withoutCredentials } from '../../domain/url-credentials.js';
 import { LOCKFILE, type LockEntry, readLockfile } from '../hcl/lockfile.js';
+import { requireNotKilled } from '../killed.js';
 
 /** Where one provider's packages come from, and where they go. */
 export interface PackageSource {
@@ -33,6 +34,7 @@ async function lockWith(from: PackageSource, constraint: string, args: string[],
       ...(from.signal && { cancelSignal: from.signal }),
     });
     from.signal?.throwIfAborted();
+    requireNotKilled(from.binary, result);
     const [entry] = result.failed ? [] : await readLockfile(await readFile(join(cwd, LOCKFILE), 'utf8'));
     if (entry) return { entry };
     const said = (result.stderr || result.shortMessage || '').replace(/[\s│╷╵]+/g, ' ').trim();
