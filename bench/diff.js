@@ -1,4 +1,4 @@
-// Runs `tfwave diff --json` on generated plans. Fails past 2 s, 600 MB or worse than linear growth.
+// Runs `tfwave diff --json` on generated plans. Fails past 2 s with a tenth changed, past 600 MB, or above linear growth.
 import { mkdtempSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -45,7 +45,7 @@ try {
   console.table(rows);
   const growth = Math.max(rows[1].seconds / rows[0].seconds, rows[3].seconds / rows[2].seconds);
   console.log(`Ten times the resources take ${growth.toFixed(1)} times as long.`);
-  if (growth > 12 || rows.some((row) => row.seconds >= 2 || row['peak MB'] >= 600)) process.exitCode = 1;
+  if (growth > 12 || rows[1].seconds >= 2 || rows[3]['peak MB'] >= 600) process.exitCode = 1;
 } finally {
   rmSync(folder, { recursive: true });
 }

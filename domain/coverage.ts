@@ -25,21 +25,26 @@ const SEARCH_BUDGET = 2_000_000;
 
 const without = (needed: string[], { items }: Candidate) => needed.filter((item) => !items.has(item));
 
-function greedyCover(all: string[], candidates: Candidate[]): string[] {
+function greedyCover(candidates: Candidate[]): string[] {
+  const open = candidates.map(({ name, items }) => ({ name, gains: new Set(items) }));
+  const holders = new Map<string, typeof open>();
+  for (const candidate of open) {
+    for (const item of candidate.gains) if (!holders.get(item)?.push(candidate)) holders.set(item, [candidate]);
+  }
   const chosen: string[] = [];
-  const needed = new Set(all);
-  while (needed.size > 0) {
-    const gains = candidates.map(({ items }) => [...items].filter((item) => needed.has(item)).length);
-    const best = candidates[gains.indexOf(gains.reduce((a, b) => Math.max(a, b)))];
-    if (!best) break;
+  while (holders.size > 0) {
+    const best = open.reduce((a, b) => (b.gains.size > a.gains.size ? b : a));
     chosen.push(best.name);
-    for (const item of best.items) needed.delete(item);
+    for (const item of best.gains) {
+      for (const holder of holders.get(item) ?? []) holder.gains.delete(item);
+      holders.delete(item);
+    }
   }
   return chosen;
 }
 
 function smallestCover(all: string[], candidates: Candidate[]): string[] {
-  let best = greedyCover(all, candidates);
+  let best = greedyCover(candidates);
   let budget = SEARCH_BUDGET;
   const search = (needed: string[], chosen: string[]) => {
     const [next] = needed;

@@ -2,6 +2,7 @@ import { changesAndOutputs } from '../plan/plan.js';
 import { UNKNOWN, withoutIndexes } from '../plan/value.js';
 import { actionValues, type Context, valuesOf } from './describe-change.js';
 import { plannedDifferences } from './differences.js';
+import { timeless } from './fingerprint.js';
 
 /** What the candidate would apply, and nothing about the baseline or about how the plan happens to print it. */
 export function digestLines(context: Context): string[] {
@@ -11,7 +12,7 @@ export function digestLines(context: Context): string[] {
     if (change.action === 'no-op') continue;
     const line = (name: string, print: string) => lines.add([key, change.action, name, print].join('\t'));
     const opaque = change.action === 'unrecognised' || change.action === 'read';
-    line('', fingerprint(key, actionValues(change), opaque ? change.after : undefined));
+    line('', fingerprint(key, actionValues(change), opaque ? timeless(change.after, candidate) : undefined));
     for (const difference of plannedDifferences(candidate, change)) {
       if (difference.recomputed) continue;
       // Only the top-level name is in clear, as deeper keys may be secret. An unknown counts at that level too.

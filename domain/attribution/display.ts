@@ -12,7 +12,7 @@ import {
   isExactNumber,
 } from '../plan/value.js';
 import { createRedactor, DISTINCTIVE_LENGTH, REDACTED, type Redactor } from '../redaction/redactor.js';
-import { isSecretName, marksOfPlans, secretsOfPlans } from '../redaction/secrets.js';
+import { isSecretName, marksOfPlans, mergeMarks, secretsOfPlans } from '../redaction/secrets.js';
 import { shortened } from '../wording.js';
 import type { ShownValues } from './comparison.js';
 import { type Difference, differences, listDelta } from './differences.js';
@@ -31,22 +31,25 @@ export interface Display {
 }
 
 /** The part of a path above the first mark, and the marks that lie at its end. */
-export function followMarks(marks: Value, path: Path): { visible: Path; marks: Value } {
+function followMarks(marks: Value, path: Path): { visible: Path; marks: Value } {
   let inner = marks;
   for (const [depth, step] of path.entries()) {
-    if (inner === true) return { visible: path.slice(0, depth), marks: true };
+    if (inner === true) return { visible: path.slice(0, Math.max(depth, 1)), marks: true };
     inner = markOf(inner, step);
   }
   return { visible: path, marks: inner };
 }
 
-/** Items of a set move between before and after, so a mark on any item of a list counts for all. */
+/** Items of a set move between before and after, so a mark on any item of a list counts for all: one item is kept. */
+function pooled(marks: Value): Value {
+  if (Array.isArray(marks)) return [marks.map(pooled).reduce(mergeMarks, false)];
+  return isMap(marks) ? Object.fromEntries(entriesOf(marks).map(([key, inner]) => [key, pooled(inner)])) : marks;
+}
+
+/** A step into pooled marks. An attribute can be a list in one schema and an object in the other. */
 function markOf(marks: Value, step: string | number): Value {
-  if (marks === true) return true;
-  if (!Array.isArray(marks)) return typeof step === 'number' ? marks : child(marks, step);
-  const inner = marks.map((each) => (typeof step === 'number' && !Array.isArray(each) ? each : markOf(each, step)));
-  const marked = inner.filter(Boolean);
-  return marked.includes(true) || (marked.length > 0 && marked);
+  if (Array.isArray(marks)) return typeof step === 'number' ? marks[0] : markOf(marks[0], step);
+  return marks === true || typeof step === 'number' ? marks : child(marks, step);
 }
 
 function write(value: Value, marks: Value, name: string, redact: Redactor | undefined): string {
@@ -81,7 +84,11 @@ export function createDisplay(plans: Plan[], moreSecrets: string[]): Display {
   const text: Redactor = (clear) =>
     (redactor ??= createRedactor([...secretsOfPlans(plans, allMarks()), ...moreSecrets]))(clear);
 
-  const follow = (key: string, path: Path) => followMarks(allMarks().get(key), path);
+  const pooledByKey = new Map<string, Value>();
+  const follow = (key: string, path: Path) => {
+    if (!pooledByKey.has(key)) pooledByKey.set(key, pooled(allMarks().get(key)));
+    return followMarks(pooledByKey.get(key), path);
+  };
   // A secret that is an ordinary word must not garble the attribute names that the risk tables read.
   const safeKeys = new Map<string, string>();
   const safeKey = (key: string) => {

@@ -5,7 +5,7 @@ import { canonical, child, entriesOf, isMap, keysOfBoth, scalarText, UNKNOWN, ty
 export function isBlank(value: Value): boolean {
   if (Array.isArray(value)) return value.every(isDisabledBlock);
   if (isMap(value)) return Object.values(value).every(isBlank);
-  return !value || value === 'false';
+  return !value || value === 'false' || value === '0';
 }
 
 const isDisabledBlock = (block: Value): boolean =>
@@ -34,15 +34,22 @@ export function isSameDocument(a: Value, b: Value): boolean {
   return canonical(tidy(first)) === canonical(tidy(second));
 }
 
+/** Azure ids ignore letter case, and a Google link is its resource name behind any API version. */
+function spelling(value: Value): string {
+  const text = scalarText(value) ?? '\0';
+  if (/^\/subscriptions\//i.test(text)) return JSON.stringify(text.toLowerCase());
+  return JSON.stringify(text.replace(/^https:\/\/[a-z]+\.googleapis\.com\/compute\/\w+\/(?=projects\/)/, ''));
+}
+
 /** The same for values that differ only in type, in blank members or in the order of lists of scalars. */
 export function signature(value: Value): string {
   if (isBlank(value)) return '';
   if (value === UNKNOWN) return '?';
   if (Array.isArray(value)) {
-    const items = value.map((item) => (typeof item === 'object' ? signature(item) : canonical(scalarText(item))));
+    const items = value.map((item) => (typeof item === 'object' ? signature(item) : spelling(item)));
     return `[${(value.some(isMap) ? items : items.sort()).join(',')}]`;
   }
-  if (!isMap(value)) return JSON.stringify(scalarText(value));
+  if (!isMap(value)) return spelling(value);
   const members = entriesOf(value).filter(([, item]) => !isBlank(item));
   return `{${members
     .map(([key, item]) => `${JSON.stringify(key)}:${signature(item)}`)

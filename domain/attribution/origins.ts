@@ -1,9 +1,9 @@
 import type { PlannedChange } from '../plan/plan.js';
-import { canonical, child, contains, type Path, UNKNOWN, valueAt, withoutIndexes } from '../plan/value.js';
+import { canonical, contains, type Path, UNKNOWN, valueAt, withoutIndexes } from '../plan/value.js';
 import type { Origin } from './comparison.js';
 import { compareCreated } from './created.js';
 import { type Difference, listDelta, type PlannedDifference, plannedDifferences } from './differences.js';
-import { alike, isAbsent, isBlank, MAX_PAIRED, signature } from './meaning.js';
+import { alike, isAbsent, isBlank, MAX_PAIRED, meansTheSame } from './meaning.js';
 import { type Attributed, clocksOf, isCopy, isInherited, type Pair, type Pairing } from './pairing.js';
 import { isVolatile } from './volatile.js';
 
@@ -13,6 +13,8 @@ interface Side {
   overlapping(path: Path): PlannedDifference[];
   /** The same attribute in other items of the same list. */
   inOtherItems(path: Path): PlannedDifference[];
+  /** Whether the path lies in a list of blocks that really changes. */
+  rewritesBlock(path: Path): boolean;
 }
 
 function sideOf(change: PlannedChange, all: PlannedDifference[]): Side {
@@ -26,8 +28,10 @@ function sideOf(change: PlannedChange, all: PlannedDifference[]): Side {
     add(byName, withoutIndexes(item.path), item);
     for (const prefix of above(item.path)) add(under, prefix, item);
   }
+  const rewritten = new Set(all.filter((d) => !d.recomputed && !meansTheSame(d.before, d.after)).map((d) => d.path[0]));
   return {
     change,
+    rewritesBlock: (path) => typeof path[1] === 'number' && rewritten.has(path[0]),
     overlapping(path) {
       const name = canonical(path);
       return [...[name, ...above(path)].flatMap((prefix) => at.get(prefix) ?? []), ...(under.get(name) ?? [])];
@@ -64,11 +68,6 @@ function isInSameItem(a: Side, aPath: Path, b: Side, bPath: Path): boolean {
   return depth > 0 && alike(item(a, aPath), item(b, bPath), { anyNewMembers: true });
 }
 
-function rewritesBlock({ before, after }: PlannedChange, path: Path): boolean {
-  const [name = ''] = path;
-  return typeof path[1] === 'number' && signature(child(before, name)) !== signature(child(after, name));
-}
-
 function originOf(key: string, difference: PlannedDifference, old: Side, side: Side, pairing: Pairing): Attributed {
   const { path, before, after, marked } = difference;
   const as = (origin: Origin, planned?: Difference): Attributed => ({ ...difference, origin, old: planned });
@@ -94,7 +93,7 @@ function originOf(key: string, difference: PlannedDifference, old: Side, side: S
   // Rewriting an object or a block respells its unset attributes, and a new schema has more of them.
   const replaced = old.change.action === 'replace';
   const respelled = isBlank(before) && isBlank(after) && !difference.forces;
-  if (respelled && isBlank(planned.after) && (replaced || rewritesBlock(old.change, path))) return as('drift');
+  if (respelled && isBlank(planned.after) && (replaced || old.rewritesBlock(path))) return as('drift');
   const unsaid = isAbsent(planned.after) || planned.after === UNKNOWN;
   const restated = isBlank(after) && isBlank(before);
   if (replaced && unsaid && !difference.forces) {

@@ -21,7 +21,7 @@ export const KIND_WORDS: Record<AttributeKind, string> = {
   'newly-sensitive': 'newly sensitive',
   'no-longer-sensitive': 'no longer sensitive',
   'type-change': 'type change',
-  reformatted: 'same document, written differently',
+  reformatted: 'same value, written differently',
   reordered: 'same items, in another order',
   'records-existing': 'records what already holds',
 };

@@ -41,6 +41,7 @@ const KNOWN_SECTIONS = new Set([
   'output_changes',
   'planned_values',
   'prior_state',
+  'proposed_unknown',
   'relevant_attributes',
   'resource_changes',
   'resource_drift',

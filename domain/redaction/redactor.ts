@@ -60,10 +60,13 @@ export function createRedactor(secrets: string[]): Redactor {
     width,
     lengths: new Map<number, Set<number>>(),
   }));
+  // Keys and tokens share their first characters, so the last few are tried before the whole.
+  const endings = new Set<number>();
   for (const form of forms) {
     const index = indexes.find(({ width }) => form.length >= width);
     if (!index) continue;
     const hash = hashOf(form, 0, index.width);
+    endings.add(hashOf(form, form.length - index.width, index.width));
     index.lengths.set(hash, (index.lengths.get(hash) ?? new Set<number>()).add(form.length));
   }
   const used = indexes.filter(({ lengths }) => lengths.size > 0);
@@ -77,7 +80,7 @@ export function createRedactor(secrets: string[]): Redactor {
         if (!candidates) continue;
         for (const length of candidates) {
           const end = start + length;
-          if (end <= done || end > text.length) continue;
+          if (end <= done || end > text.length || !endings.has(hashOf(text, end - width, width))) continue;
           if (!standsAlone(text, start, end) || !forms.has(text.slice(start, end))) continue;
           if (start >= done) result += text.slice(done, start) + REDACTED;
           done = end;

@@ -63,7 +63,7 @@ function forEachCopy(plan: Plan, visit: (key: string, value: Value, marks: Value
   }
 }
 
-function mergeMarks(a: Value, b: Value): Value {
+export function mergeMarks(a: Value, b: Value): Value {
   if (a === true || b === true) return true;
   if (!a || !b) return a || b;
   if (Array.isArray(a) && Array.isArray(b)) {

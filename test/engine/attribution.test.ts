@@ -37,6 +37,9 @@ test.each([
   ['aws_x.a', { logging: [{ prefix: 'a' }] }, { logging: [] }, 'review', 'changed-default'],
   ['aws_x.a', { region: 'eu-west-1' }, { region: 'us-east-1' }, 'block', 'changed-default'],
   ['aws_x.a', { kms_key_id: 'k' }, { kms_key_id: LATER }, 'block', 'recomputed'],
+  ['azurerm_x.a', { subnet_id: '/subscriptions/a/resourcegroups/b' }, { subnet_id: '/subscriptions/a/resourceGroups/b' }, 'review', 'reformatted'],
+  [SQL, { network: 'https://www.googleapis.com/compute/v1/projects/a' }, { network: 'projects/a' }, 'review', 'reformatted'],
+  ['aws_x.a', { port: 0 }, { port: '0' }, 'review', 'records-existing'],
   ['acme_thing.a', { admin_password: 'a' }, { admin_password: 'b' }, 'block', 'changed-default'],
 ])('%s: %j to %j is %s, %s', (address, before, after, verdict, kind) => {
   const diff = diffOne({ address, before, after });
@@ -243,4 +246,18 @@ test('an object created at a higher schema version locks the old provider out, w
   const judge = (schema, oldProviderReads) =>
     judgeReturnPath({ baseline: creating(0), candidate: creating(schema), oldProviderReads });
   expect([judge(1, true), judge(0, true), judge(0, undefined)]).toEqual(['none', 'open', 'unknown']);
+});
+
+test('an object that is sensitive as a whole is still judged by its attributes', () => {
+  const diff = diffOne({ address: 'aws_x.a', before: { encrypted: true }, after: { encrypted: false }, marks: true });
+  expect(diff.causes).toMatchObject([
+    { severity: 'block', attribute: 'encrypted', members: [{ after: '(sensitive)' }] },
+  ]);
+});
+
+test('a mark on one item of a list hides that attribute in all, as items move', () => {
+  const rules = (...pins) => ({ rule: pins.map((pin, size) => ({ pin, size })) });
+  const marks = { rule: [{}, { pin: true }] };
+  const diff = diffOne({ address: 'aws_x.a', before: rules('one', 'two'), after: rules('three'), marks });
+  expect(diff.changes[0].attributes[0].after).toBe('[{ pin = (sensitive), size = 0 }]');
 });
