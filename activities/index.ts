@@ -7,6 +7,7 @@ import { closeCampaign, discardCampaign, loadEndedCampaign } from './evidence/li
 import { EvidenceStore } from './evidence/store.js';
 import { readViewPage, type ViewPageRequest } from './evidence/view-pages.js';
 import { freeze, freezeAmendment } from './freeze/freeze.js';
+import { forgetTips } from './git/remote-tip.js';
 import type { Host, HostSettings } from './host.js';
 import { awaitMerge, beginRollback, openBranch } from './landing/branch.js';
 import { applyStack } from './rollout/apply-stack.js';
@@ -38,7 +39,7 @@ export function createActivities(settings: HostSettings) {
     beginRollback: step(beginRollback),
     loadEndedCampaign: step(loadEndedCampaign),
     readViewPage: step(({ home }, request: ViewPageRequest) => readViewPage(home, request)),
-    identify: insistent(identify),
+    identify: (signal: Parameters<typeof identify>[1]) => identify(host, signal).finally(forgetTips),
     record: insistent(({ home }, { id, index, entry }: { id: string; index: number; entry: JournalEntry }) =>
       writeJournalEntry(new EvidenceStore(home, id), index, entry),
     ),

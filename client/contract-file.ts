@@ -1,6 +1,8 @@
 import { readFile, realpath, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { commitOf, locate } from '../activities/git/repository.js';
+import { originOf } from '../activities/git/origin.js';
+import { commitOf, ignoredFiles, locate } from '../activities/git/repository.js';
+import { MOST_IGNORED_FILES, type StartRequest } from '../domain/campaign/start-request.js';
 import { readContract } from '../domain/contract/read-contract.js';
 import type { Contract } from '../domain/contract/schema.js';
 import { messageOf, TfwaveError } from '../domain/errors.js';
@@ -21,6 +23,18 @@ export async function loadContract(file: string): Promise<Contract> {
     );
   }
   return readContract(text, file);
+}
+
+/** What a worker on another machine needs in order to clone, and to know what its clone lacks. */
+export async function describeRemote({
+  repository,
+  base,
+}: {
+  repository: string;
+  base: string;
+}): Promise<StartRequest['remote']> {
+  const origin = await originOf(repository, base);
+  return origin && { url: origin.url, ignoredFiles: (await ignoredFiles(repository)).slice(0, MOST_IGNORED_FILES) };
 }
 
 /** A contract, with the commits that it means in the repository that holds it. */

@@ -20,7 +20,7 @@ export interface Guidance {
 /** The headline is enough. With more, the commands are more exact. */
 export interface Situation extends Headline {
   gate: (GateHeadline & { causes?: { id: string; needs: Needs; stacks: string[] }[] }) | null;
-  campaign?: { repository: string; base: string } | null;
+  campaign?: { repository: string; base: string; remote?: string | undefined } | null;
   stacks?: Pick<StackRow, 'appliedUnmerged' | 'canTurnBack' | 'touched'>[];
   turnedBack?: Pick<Footprint, 'stack' | 'wayBack'>[];
   /** Set when no worker is there: the kind of server that lacks one. */
@@ -131,8 +131,17 @@ function atGate({ id, problems, turnedBack = [] }: Situation, gate: NonNullable<
 
 function merging({ branch, pullRequest, campaign }: Situation): NextStep[] {
   if (!branch) return [];
+  const [, project, number] = /^(.*)\/-\/merge_requests\/(\d+)$/.exec(pullRequest ?? '') ?? [];
+  if (project && number) return [step('merge the merge request', 'glab', 'mr', 'merge', number, '--repo', project)];
   if (pullRequest) return [step('merge the pull request', 'gh', 'pr', 'merge', pullRequest)];
   if (!campaign) return [step('on the base branch', 'git', 'merge', branch)];
+  if (campaign.remote) {
+    return [
+      step('in your checkout, go to the base branch', 'git', 'switch', campaign.base),
+      step('take the change', 'git', 'pull', '--no-rebase', 'origin', branch),
+      step('land it', 'git', 'push'),
+    ];
+  }
   const git = ['git', '-C', campaign.repository];
   return [
     step('go to the base branch', ...git, 'switch', campaign.base),

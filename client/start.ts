@@ -11,7 +11,7 @@ import { holderOf } from '../worker/process-lock.js';
 import type { Settings } from '../worker/settings.js';
 import { externalTarget } from '../worker/target.js';
 import { CAMPAIGN_WORKFLOW, type CampaignInput } from '../workflows/messages.js';
-import { loadContractInRepository } from './contract-file.js';
+import { describeRemote, loadContractInRepository } from './contract-file.js';
 import { type Link, WORKER_PATIENCE_MS } from './link.js';
 import { asTfwaveError, readPublished } from './published.js';
 import { signed } from './signer.js';
@@ -40,7 +40,8 @@ export async function startCampaign(link: Link, file: string, options: StartOpti
   const { settings } = link;
   const source = await loadContractInRepository(file);
   const id = checkId(options.id ?? defaultId(source.contract));
-  const start = await signed(settings, { id }, 'start', { ...source, surveyOnly: options.surveyOnly ?? false });
+  const remote = await describeRemote(source);
+  const start = await signed(settings, { id }, 'start', { ...source, remote, surveyOnly: options.surveyOnly ?? false });
   const uncommitted = (await uncommittedFiles(source.repository)).filter(isTerraformFile);
   await requireOnPathOfNewWorker(settings, source.contract.engine);
   if ((await ensureRunning(settings)).launched) options.onLaunch?.();

@@ -8,6 +8,7 @@ import {
   Worker,
 } from '@temporalio/worker';
 import type { Logger } from 'pino';
+import { repointClones } from '../activities/git/clones.js';
 import { createActivities } from '../activities/index.js';
 import { messageOf } from '../domain/errors.js';
 import { builtFile } from './built.js';
@@ -31,6 +32,7 @@ export async function runWorker(
 ): Promise<void> {
   const { home, parallel, env, taskQueue } = settings;
   const trust = trustOf(settings, target);
+  await repointClones(home, trust.repositories);
   const temporal = await connectTo(target);
   const { client, address } = temporal;
   try {

@@ -26,7 +26,7 @@ export function trustOf(settings: Settings, { embedded }: { embedded: boolean })
     throw new TfwaveError(
       'repositories-missing',
       'A worker on a shared server needs the list of repositories whose code it may run.',
-      'Set TFWAVE_REPOSITORIES to their paths, separated by commas.',
+      'Set TFWAVE_REPOSITORIES to their paths or remote URLs, separated by commas.',
     );
   }
   return { allowedSigners: { path, required }, repositories };

@@ -22,9 +22,10 @@ export async function landRemainder(run: Run): Promise<void> {
   const unlanded = members(run.state, 'forward').filter(({ step }) => step === 'verified');
   const roots = new Set(unlanded.filter(({ touched }) => touched).map(({ root }) => root));
   const stacks = unlanded.filter(({ root }) => roots.has(root));
-  await mergeOf(run, 'remainder', stacks, (branch) => ({
+  await mergeOf(run, 'remainder', stacks, (branch, url) => ({
     kind: 'operator',
     branch,
+    url,
     reason: `Applied but not merged: ${listed(stacks.map(({ name }) => name))}. Merging ${branch} would also move the stacks of ${listed([...roots])} that this campaign did not upgrade. Merge it if you accept that; otherwise amend the contract to take them in, roll back, or abort.`,
   }));
 }

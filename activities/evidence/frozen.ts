@@ -3,6 +3,7 @@ import type { Estate, Stack } from '../../domain/contract/resolve-stacks.js';
 import type { Contract } from '../../domain/contract/schema.js';
 import { TfwaveError } from '../../domain/errors.js';
 import type { Fix } from '../git/fixes.js';
+import type { Remote } from '../git/remote.js';
 import type { LockEntry } from '../hcl/lockfile.js';
 import { EvidenceStore } from './store.js';
 
@@ -37,6 +38,12 @@ export interface Frozen extends Omit<Estate, 'stacks'> {
   contract: Contract;
   repository: string;
   base: string;
+  /** Present when the base branch is the remote's, and not the checkout's own. */
+  remote?: Remote | undefined;
+  /** The same for every checkout of one remote. */
+  origin?: string | undefined;
+  /** For a clone: what git ignores in the checkout that the campaign was started from. */
+  ignoredFiles?: string[] | undefined;
   commit: string;
   /** The commit at the start, where `commit` is that of the last amendment. */
   firstCommit: string;

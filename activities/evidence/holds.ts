@@ -7,10 +7,11 @@ import { listed } from '../../domain/wording.js';
 import { withFileLock } from '../files/file-lock.js';
 import { readIfThere } from '../files/read-if-there.js';
 import type { Host } from '../host.js';
+import type { Frozen } from './frozen.js';
 
 interface Hold {
   id: string;
-  /** Absolute paths. Stacks of one root share its lockfile, so the root is what a campaign holds. */
+  /** Each under its checkout's path and under its remote. Stacks of one root share its lockfile, so the root is what a campaign holds. */
   roots: string[];
 }
 
@@ -22,14 +23,25 @@ async function updateHolds({ home }: Host, update: (holds: Hold[]) => Promise<Ho
   });
 }
 
+type Holder = Pick<Frozen, 'id' | 'repository' | 'origin'>;
+
+/** Two checkouts of one remote are one repository. */
+const namesOf = ({ repository, origin = repository }: Holder, { root }: Stack) => [
+  join(repository, root),
+  join(origin, root),
+];
+
 /** A hold lasts as long as its workflow runs, so none outlives a campaign that was terminated. */
-export const holdStacks = (host: Host, id: string, repository: string, stacks: Stack[]): Promise<void> =>
+export const holdStacks = (host: Host, holder: Holder, stacks: Stack[]): Promise<void> =>
   updateHolds(host, async (holds) => {
+    const { id } = holder;
     const running = await Promise.all(holds.map((hold) => isRunning(host, hold.id)));
     const others = holds.filter((hold, index) => running[index] && hold.id !== id);
     for (const other of others) {
       const held = new Set(other.roots);
-      const contested = stacks.filter(({ root }) => held.has(join(repository, root))).map(({ name }) => name);
+      const contested = stacks
+        .filter((stack) => namesOf(holder, stack).some((name) => held.has(name)))
+        .map(({ name }) => name);
       if (contested.length === 0) continue;
       throw new TfwaveError(
         'stack-held',
@@ -38,7 +50,7 @@ export const holdStacks = (host: Host, id: string, repository: string, stacks: S
       );
     }
     const own = holds.find((hold) => hold.id === id)?.roots ?? [];
-    return [...others, { id, roots: [...new Set([...own, ...stacks.map(({ root }) => join(repository, root))])] }];
+    return [...others, { id, roots: [...new Set([...own, ...stacks.flatMap((stack) => namesOf(holder, stack))])] }];
   });
 
 export const releaseStacks = (host: Host, id: string): Promise<void> =>

@@ -24,6 +24,8 @@ export const views = {
       campaign.frozen;
     return {
       repository,
+      /** Set when the base branch is the remote's. */
+      remote: campaign.frozen.remote?.url,
       base,
       commit,
       engine: contract.engine,

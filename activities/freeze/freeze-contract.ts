@@ -35,7 +35,17 @@ import {
 
 type Source = Pick<
   Frozen,
-  'id' | 'contract' | 'repository' | 'base' | 'commit' | 'fixesCommit' | 'startedBy' | 'startedAt'
+  | 'id'
+  | 'contract'
+  | 'repository'
+  | 'base'
+  | 'remote'
+  | 'origin'
+  | 'ignoredFiles'
+  | 'commit'
+  | 'fixesCommit'
+  | 'startedBy'
+  | 'startedAt'
 >;
 
 /** Works out what the contract means at one commit. An amendment keeps what `earlier` had settled and it leaves alone. */
@@ -124,14 +134,7 @@ async function requireClis(host: Host, contract: Contract, checkout: string, roo
 }
 
 /** Finding a script missing only after the canary's apply would be too late. */
-function requireWhatItRuns(host: Host, { checks, policies, terragrunt, landing }: Contract, checkout: string): void {
-  if (landing !== 'branch') {
-    throw new TfwaveError(
-      'unsupported-landing',
-      'tfwave cannot open pull requests.',
-      'Use `landing: branch`, and push the branch yourself.',
-    );
-  }
+function requireWhatItRuns(host: Host, { checks, policies, terragrunt }: Contract, checkout: string): void {
   if (policies.length > 0) findConftest(host.env);
   if (terragrunt) findTerragrunt(host.env);
   const scripts = checks.flatMap(({ run: [command] = [] }) =>

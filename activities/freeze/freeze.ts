@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { realpath, rm } from 'node:fs/promises';
+import { rm } from 'node:fs/promises';
 import { idInUse, readStartRequest, type StartRequest } from '../../domain/campaign/start-request.js';
 import type { Outline, Person, Ref } from '../../domain/campaign/state.js';
 import { checkContract } from '../../domain/contract/read-contract.js';
@@ -8,14 +8,14 @@ import { durationMs } from '../../domain/duration.js';
 import { TfwaveError } from '../../domain/errors.js';
 import { canonicalJson } from '../../domain/hashes.js';
 import { sameProvider } from '../../domain/provider-address.js';
-import { type Frozen, OWNERSHIP, type Ownership, openCampaign } from '../evidence/frozen.js';
+import { type Frozen, type FrozenStack, OWNERSHIP, type Ownership, openCampaign } from '../evidence/frozen.js';
 import { holdStacks } from '../evidence/holds.js';
 import { EvidenceStore } from '../evidence/store.js';
-import { askGit } from '../git/git.js';
-import { tipOf } from '../git/repository.js';
 import { type CampaignRef, type Host, workFolder } from '../host.js';
 import { senderOf } from '../signing/sender.js';
+import { requireIgnoredInputs } from './absent-inputs.js';
 import { freezeContract } from './freeze-contract.js';
+import { currentCode, requireOnBase, requireWayToLand, servedRepository } from './served-repository.js';
 
 /** If this fails, nothing of the campaign remains and its id is free. */
 export async function freeze(
@@ -24,26 +24,20 @@ export async function freeze(
 ): Promise<{ outline: Outline; startedBy: Person; surveyOnly: boolean }> {
   const start = readStartRequest(request);
   const startedBy = await senderOf(host, { id }, 'start', request);
-  const repository = await servedRepository(host, start.repository);
+  const contract = checkContract(start.contract);
+  const served = await servedRepository(host, start, contract);
   const store = new EvidenceStore(host.home, id);
   const owner = await store.read<Ownership>(OWNERSHIP);
   // This also keeps a signed start from being good twice.
   if (owner && owner.nonce !== nonce) throw idInUse(id);
 
   try {
-    const { base, commit, fixesCommit, surveyOnly } = start;
-    if (
-      (await askGit(repository, ['merge-base', '--is-ancestor', commit, await tipOf({ repository, base })])) ===
-      undefined
-    ) {
-      throw new TfwaveError(
-        'unknown-commit',
-        `The worker's ${base} in ${repository} does not have commit ${commit}.`,
-        'Bring it up to date, then start again.',
-      );
-    }
-    const source = { id, repository, base, commit, fixesCommit, startedBy: startedBy.name, startedAt: Date.now() };
-    const frozen = await freezeContract(host, { ...source, contract: checkContract(start.contract) });
+    const { commit, fixesCommit, surveyOnly } = start;
+    await requireWayToLand(host, served, { id, landing: contract.landing });
+    await requireOnBase(served, commit, await currentCode(served, fixesCommit));
+    const source = { ...served, id, commit, fixesCommit, startedBy: startedBy.name, startedAt: Date.now() };
+    const frozen = await freezeContract(host, { ...source, contract });
+    await requireIgnoredInputs(host.home, frozen, movingStacks(frozen));
     requireEnoughApprovers(frozen, startedBy);
     await hold(host, frozen);
     const ref = await store.putJson(frozen);
@@ -68,18 +62,29 @@ export async function freezeAmendment(
       'Start another campaign for that.',
     );
   }
-  const { id, repository, base, startedBy, startedAt } = earlier;
+  if (contract.landing !== earlier.contract.landing) {
+    throw new TfwaveError(
+      'bad-amendment',
+      `An amendment cannot change landing, which is ${earlier.contract.landing}.`,
+      'Keep it. A change counts as merged however it reaches the base branch.',
+    );
+  }
+  const { id, repository, base, remote, origin, ignoredFiles, startedBy, startedAt } = earlier;
   const source = {
     id,
     repository,
     base,
+    remote,
+    origin,
+    ignoredFiles,
     startedBy,
     startedAt,
     contract,
-    commit: await tipOf(earlier),
+    commit: await currentCode(earlier, request.fixesCommit),
     fixesCommit: request.fixesCommit,
   };
   const frozen = await freezeContract(host, source, earlier);
+  await requireIgnoredInputs(host.home, frozen, movingStacks(frozen));
   requireEnoughApprovers(frozen, { name: startedBy });
   await hold(host, frozen);
   return { outline: outlineOf(host, frozen, await store.putJson(frozen)), changes: changesBetween(earlier, frozen) };
@@ -102,15 +107,12 @@ function changesBetween(earlier: Frozen, amended: Frozen): string[] {
   return changed.map((key) => `${key} from ${before.get(key) ?? null} to ${after.get(key) ?? null}`);
 }
 
-function hold(host: Host, { id, repository, stacks, roots }: Frozen): Promise<void> {
+function movingStacks({ stacks, roots }: Frozen): FrozenStack[] {
   const moving = new Set(roots.filter(({ from }) => from).map(({ path }) => path));
-  return holdStacks(
-    host,
-    id,
-    repository,
-    stacks.filter(({ root }) => moving.has(root)),
-  );
+  return stacks.filter(({ root }) => moving.has(root));
 }
+
+const hold = (host: Host, frozen: Frozen) => holdStacks(host, frozen, movingStacks(frozen));
 
 function requireEnoughApprovers({ contract: { approvals } }: Frozen, starter: Person): void {
   const others = approvals.from.filter((name) => name.toLowerCase() !== starter.name.toLowerCase());
@@ -119,24 +121,6 @@ function requireEnoughApprovers({ contract: { approvals } }: Frozen, starter: Pe
     'too-few-approvers',
     `A gate needs ${approvals.required} of the named approvers, and ${starter.name}, who starts the campaign, cannot be one.`,
     'Name another approver, or have someone else start it.',
-  );
-}
-
-async function servedRepository({ repositories }: Host, path: string): Promise<string> {
-  const real = (each: string) => realpath(each).catch(() => undefined);
-  const repository = await real(path);
-  if (repositories && !(await Promise.all(repositories.map(real))).includes(repository ?? path)) {
-    throw new TfwaveError(
-      'repository-not-served',
-      `The worker does not serve ${path}.`,
-      "Add it to the worker's TFWAVE_REPOSITORIES.",
-    );
-  }
-  if (repository) return repository;
-  throw new TfwaveError(
-    'no-repository',
-    `The worker has no repository at ${path}.`,
-    'Start the campaign from a checkout that the worker can read at the same path.',
   );
 }
 

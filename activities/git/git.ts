@@ -8,9 +8,11 @@ const UNSET = { GIT_DIR: undefined, GIT_WORK_TREE: undefined, GIT_INDEX_FILE: un
 interface GitOptions {
   input?: string;
   env?: Record<string, string>;
+  timeout?: number;
+  signal?: AbortSignal | undefined;
 }
 
-export async function runGit(repository: string, args: string[], { input, env }: GitOptions = {}) {
+export async function runGit(repository: string, args: string[], { input, env, timeout = 0, signal }: GitOptions = {}) {
   const result = await execa('git', ['--no-optional-locks', '-C', repository, ...args], {
     env: { ...UNSET, GIT_TERMINAL_PROMPT: '0', LC_ALL: 'C', ...env },
     input: input ?? '',
@@ -18,9 +20,11 @@ export async function runGit(repository: string, args: string[], { input, env }:
     stripFinalNewline: false,
     maxBuffer: 2 ** 30,
     reject: false,
+    timeout,
+    ...(signal && { cancelSignal: signal }),
   });
   if (result.code === 'ENOENT') throw new TfwaveError('missing-binary', 'git is not on PATH.', 'Install git.');
-  requireNotKilled('git', result);
+  if (!result.timedOut) requireNotKilled('git', result);
   return {
     exitCode: result.exitCode,
     stdout: Buffer.from(result.stdout),

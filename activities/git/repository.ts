@@ -1,5 +1,7 @@
 import { TfwaveError } from '../../domain/errors.js';
+import { isState, isStateLitter, isTerraformFile } from '../../domain/terraform/files.js';
 import { askGit, gitList, runGit } from './git.js';
+import type { Remote } from './remote.js';
 
 export const commitOf = (repository: string, ref: string): Promise<string | undefined> =>
   askGit(repository, ['rev-parse', '--verify', '--quiet', '--end-of-options', `${ref}^{commit}`]);
@@ -33,7 +35,29 @@ export async function topOf(directory: string): Promise<string> {
   );
 }
 
-export async function tipOf({ repository, base }: { repository: string; base: string }): Promise<string> {
+interface Base {
+  repository: string;
+  base: string;
+  remote?: Remote | undefined;
+}
+
+/** Commands read repositories too, and should not load what only a worker's fetches need. */
+const remoteTip = () => import('./remote-tip.js');
+
+/** The head of the base branch: the local one, or the remote's as it was some seconds ago at most. */
+export async function tipOf({ repository, base, remote }: Base): Promise<string> {
+  return remote ? (await remoteTip()).recentTip({ repository, base, remote }) : localTip(repository, base);
+}
+
+/** The head of the base branch as it is now. */
+export async function freshTipOf({ repository, base, remote }: Base): Promise<string> {
+  return remote ? (await remoteTip()).freshTip({ repository, base, remote }) : localTip(repository, base);
+}
+
+export const isAncestor = async (repository: string, commit: string, of: string): Promise<boolean> =>
+  (await askGit(repository, ['merge-base', '--is-ancestor', commit, of])) !== undefined;
+
+async function localTip(repository: string, base: string): Promise<string> {
   const tip = await commitOf(repository, `refs/heads/${base}`);
   if (tip) return tip;
   throw new TfwaveError('no-branch', `The base branch ${base} is not in ${repository}.`, 'Put it back, then resume.');
@@ -50,6 +74,17 @@ const NEVER_READ = ['.terraform/', '.terragrunt-cache/'].map((pattern) => `--exc
 /** Files under `paths` that git does not track, ignored ones included. */
 export const untrackedFiles = (repository: string, paths: string[]): Promise<string[]> =>
   gitList(repository, ['--literal-pathspecs', 'ls-files', '-z', '--others', ...NEVER_READ, '--', ...paths]);
+
+const NEVER_AN_INPUT = /(^|\/)(\.terraform|\.terragrunt-cache|terraform\.tfstate\.d)(\/|$)/;
+
+/** What git ignores and a plan might read, Terraform's own files first. A wholly ignored folder is one entry. */
+export async function ignoredFiles(repository: string): Promise<string[]> {
+  const listing = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'];
+  const paths = (await gitList(repository, listing))
+    .map((path) => path.replace(/\/$/, ''))
+    .filter((path) => !NEVER_AN_INPUT.test(path) && !isState(path) && !isStateLitter(path));
+  return [...paths.filter(isTerraformFile), ...paths.filter((path) => !isTerraformFile(path))];
+}
 
 export async function ignoredAmong(repository: string, paths: string[]): Promise<Set<string>> {
   if (paths.length === 0) return new Set();

@@ -1,103 +1,126 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { TfwaveError } from '../../domain/errors.js';
-import { isTerraformFile } from '../../domain/terraform/files.js';
 import { cancellation } from '../boundary.js';
 import { type Campaign, openCampaign } from '../evidence/frozen.js';
 import { holdStacks } from '../evidence/holds.js';
-import { commitFiles, deleteBranch, moveBranch } from '../git/branches.js';
-import { changedFiles, commitOf, tipOf } from '../git/repository.js';
+import { commitFiles } from '../git/branches.js';
+import { isAncestor } from '../git/repository.js';
 import { type CampaignRef, type Host, workFolder } from '../host.js';
-import { type Landing, missingChanges } from './changes.js';
+import { outlasting } from '../passing-fault.js';
+import { commitMessage, requestText } from './account.js';
+import { branchHome } from './branch-home.js';
+import type { Landing } from './changes.js';
+import { LandingProgress } from './progress.js';
+import { readRecord, updateRecord, waitingBranches } from './record.js';
+import { WaveRequest } from './wave-request.js';
 
-/** The commits that tfwave has put on a branch. Any other at its head is a person's, and is left alone. */
-interface BranchRecord {
-  date: number;
-  commits: string[];
+const LOCAL_POLL = { firstMs: 1000, longestMs: 1000 };
+/** A merge that comes at once is seen at once, and one that takes days costs a request a minute. */
+const REMOTE_POLL = { firstMs: 2000, longestMs: 60_000 };
+const POLL_GROWTH = 1.5;
+/** Longer than GitHub's rate limit lasts. */
+const OPENING_PATIENCE_MS = 65 * 60_000;
+/** A rollback does not wait for a forge. */
+const DROPPING_PATIENCE_MS = 10_000;
+
+export interface Opened {
+  branch: string;
+  url?: string | undefined;
+  merged: boolean;
 }
 
-const MERGE_POLL_MS = 1000;
+/** Builds the landing on the head of the base branch, and offers it for a merge. */
+export const openBranch = (host: Host, landing: Landing): Promise<Opened> =>
+  outlasting(OPENING_PATIENCE_MS, () => offer(host, landing));
 
-const recordOf = (branch: string) => `branches/${branch.split('/').at(-1)}`;
-
-export async function openBranch(
-  host: Host,
-  landing: Landing,
-): Promise<{ branch: string; url?: string; merged: boolean }> {
+async function offer(host: Host, landing: Landing): Promise<Opened> {
   const campaign = await openCampaign(host.home, landing.campaign);
   const { store, frozen } = campaign;
   const { repository, id } = frozen;
-  const branch = `tfwave/${id}/${landing.name}`;
-  const tip = await tipOf(frozen);
-  const files = await missingChanges(host.home, campaign, landing, tip);
-  if (files.size === 0) return { branch, merged: true };
+  const progress = new LandingProgress(host, campaign, landing);
+  const { branch } = progress;
+  const due = await progress.look();
+  if (!due) return { branch, merged: true };
 
-  const record = await store.read<BranchRecord>(recordOf(branch));
-  const head = await commitOf(repository, `refs/heads/${branch}`);
+  const home = branchHome(frozen);
+  const record = await readRecord(store, branch);
+  const head = await home.headOf(branch);
   if (head && !record) {
     throw new TfwaveError(
       'branch-exists',
-      `${repository} already has a branch ${branch}, which this campaign did not make.`,
+      `${home.name} already has a branch ${branch}, which this campaign did not make.`,
       'Rename or delete it, then resume.',
     );
   }
-  if (head && !record?.commits.includes(head)) return { branch, merged: false };
+  let { request } = due;
+  // Before the push, as GitHub does not reopen a request whose branch was rewritten or deleted while it was closed.
+  if (request?.state === 'closed') request = head ? await progress.request?.reopen(request) : undefined;
 
-  const date = record?.date ?? Date.now();
-  const message = commitMessage(campaign, landing);
-  const commit = await commitFiles(repository, workFolder(host.home, id), {
-    parent: tip,
-    files,
-    message,
-    author: frozen.startedBy,
-    date,
-  });
-  await store.write(recordOf(branch), { date, commits: [...new Set([...(record?.commits ?? []), commit])] });
-  if (commit !== head && !(await moveBranch(repository, branch, commit)) && !head) {
-    throw new TfwaveError(
-      'branch-refused',
-      `git cannot make the branch ${branch} in ${repository}.`,
-      'Rename any branch called tfwave, then resume.',
-    );
+  const { date = Date.now(), commits = [] } = record ?? {};
+  const isPersons = head !== undefined && !commits.includes(head) && !(await isAncestor(repository, head, due.tip));
+  if (isPersons) {
+    await updateRecord(store, branch, { waiting: true });
+  } else {
+    const message = commitMessage(campaign, landing);
+    const made = { parent: due.tip, files: due.files, message, author: frozen.startedBy, date };
+    const commit = await commitFiles(repository, workFolder(host.home, id), made);
+    await updateRecord(store, branch, { date, commits: [...new Set([...commits, commit])], waiting: true });
+    if (commit !== head) await home.move(branch, commit, head);
   }
-  return { branch, merged: false };
-}
-
-function commitMessage({ frozen }: Campaign, { direction, name, stacks }: Landing): string {
-  const release = `${frozen.contract.change.provider} ${frozen.candidate.version}`;
-  const subject = direction === 'forward' ? `Upgrade ${name} to ${release}` : `Revert the upgrade to ${release}`;
-  const proof = direction === 'forward' ? 'approved and verified' : 'rolled back and verified';
-  return `${subject}\n\nThe tfwave campaign ${frozen.id} has ${proof} these stacks:\n\n${stacks.map((stack) => `- ${stack}\n`).join('')}`;
+  const offered = await progress.request?.offer(request, await requestText(campaign, landing, isPersons));
+  return { branch, url: offered?.url, merged: false };
 }
 
 /** Returns once the base branch has the landing. An activity watches, so that days of waiting add nothing to history. */
 export async function awaitMerge(host: Host, landing: Landing): Promise<void> {
   const campaign = await openCampaign(host.home, landing.campaign);
-  const { frozen } = campaign;
-  const fixed = new Set(frozen.fixes.map(({ path }) => path));
-  for (let seen: string | undefined; ; await sleep(MERGE_POLL_MS, undefined, { signal: cancellation() })) {
-    const tip = await tipOf(frozen);
-    if (tip === seen) continue;
-    // Most commits in a busy repository cannot be the merge, and are not worth a checkout.
-    const mayBeIt =
-      !seen ||
-      (await changedFiles(frozen.repository, seen, tip)).some((path) => isTerraformFile(path) || fixed.has(path));
-    if (mayBeIt && (await missingChanges(host.home, campaign, landing, tip)).size === 0) return;
-    seen = tip;
+  const progress = new LandingProgress(host, campaign, landing);
+  const { firstMs, longestMs } = campaign.frozen.remote ? REMOTE_POLL : LOCAL_POLL;
+  for (let waitMs = firstMs; ; waitMs = Math.min(waitMs * POLL_GROWTH, longestMs)) {
+    await sleep(waitMs, undefined, { signal: cancellation() });
+    const due = await outlasting(Infinity, () => progress.look());
+    if (!due) return;
+    if (due.request?.state !== 'closed') continue;
+    throw new TfwaveError(
+      'request-closed',
+      `${due.request.url} was closed without a merge, so ${campaign.frozen.base} does not match what is applied.`,
+      'Resume to open it again, or roll back.',
+    );
   }
 }
 
-/** Takes hold of the stacks, as an ended campaign has let them go, and drops the branch that waits for a merge. */
+/** Takes hold of the stacks, as an ended campaign has let them go, and drops what waits for a merge. */
 export async function beginRollback(
   host: Host,
   request: { campaign: CampaignRef; stacks: string[]; branch?: string | undefined },
 ): Promise<{ notices: string[] }> {
-  const { store, frozen, stackNamed } = await openCampaign(host.home, request.campaign);
-  const { repository } = frozen;
-  await holdStacks(host, frozen.id, repository, request.stacks.map(stackNamed));
-  const { branch } = request;
-  const head = branch && (await commitOf(repository, `refs/heads/${branch}`));
-  if (!branch || !head) return { notices: [] };
-  const isOurs = (await store.read<BranchRecord>(recordOf(branch)))?.commits.includes(head);
-  const isDropped = isOurs && (await deleteBranch(repository, branch));
-  return { notices: isDropped ? [] : [`Do not merge ${branch} as it is: stacks in it are being rolled back.`] };
+  const campaign = await openCampaign(host.home, request.campaign);
+  await holdStacks(host, campaign.frozen, request.stacks.map(campaign.stackNamed));
+  const notices: string[] = [];
+  // The workflow does not know of a branch whose opening it cancelled.
+  for (const branch of new Set([
+    ...(await waitingBranches(campaign.store)),
+    ...(request.branch ? [request.branch] : []),
+  ])) {
+    const warning = `Do not merge ${branch} as it is: stacks in it are being rolled back.`;
+    try {
+      if (!(await outlasting(DROPPING_PATIENCE_MS, () => drop(host, campaign, branch)))) notices.push(warning);
+    } catch (error) {
+      if (!(error instanceof TfwaveError)) throw error;
+      notices.push(`${warning} Close and delete it by hand, as ${error.message}`);
+    }
+  }
+  return { notices };
+}
+
+/** False if the branch stays, because it holds a person's work or is checked out. */
+async function drop(host: Host, campaign: Campaign, branch: string): Promise<boolean> {
+  const { store, frozen } = campaign;
+  const record = await readRecord(store, branch);
+  await WaveRequest.of(host, campaign, branch)?.close();
+  const home = branchHome(frozen);
+  const head = await home.headOf(branch);
+  const isGone = !head || (record !== undefined && record.commits.includes(head) && (await home.drop(branch, head)));
+  if (record) await updateRecord(store, branch, { waiting: false, request: undefined });
+  return isGone;
 }

@@ -106,6 +106,13 @@ export class WorkingCopy {
       : await resolvedBackend(this.workingDirectory);
     refuseRemoteExecution(stack.root, backend);
     if (backend.type !== 'local') return this.requireWorkspace();
+    if (campaign.frozen.remote?.cloned) {
+      throw new TfwaveError(
+        'no-state',
+        `${stack.root} keeps its state in a local file, and this worker has only a clone of the repository.`,
+        'Move the state to a remote backend, or use a worker that serves the checkout which holds it.',
+      );
+    }
     const inRepository = (path: string) =>
       path.startsWith(`${this.folder}/`) ? join(repository, relative(this.top, path)) : path;
     const { path, workspaceDir } = localStateIn(this.workingDirectory, backend.settings);

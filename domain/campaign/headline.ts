@@ -178,7 +178,7 @@ export function headlineOf(state: CampaignState, draining: boolean): Headline {
         }
       : null,
     branch: (wait && wait.kind !== 'approval' && wait.branch) || null,
-    pullRequest: (wait?.kind === 'merge' && wait.url) || null,
+    pullRequest: (wait && wait.kind !== 'approval' && wait.url) || null,
     delay: state.delay ? { until: iso(state.delay.until), reason: state.delay.reason } : null,
     rollbackOwner: state.rollback.owner ?? null,
     problems: state.stacks

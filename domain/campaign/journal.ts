@@ -21,6 +21,8 @@ export type JournalEvent =
       type: 'started' | 'gate-opened' | 'merge-due' | 'merged' | 'paused' | 'overdue' | 'amended' | 'ended';
       message: string;
       digest?: string | undefined;
+      /** Of the gate that opened. */
+      wave?: string | undefined;
     };
 
 export type JournalEntry = JournalEvent & { at: string };

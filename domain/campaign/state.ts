@@ -93,7 +93,7 @@ export interface Gate {
 export type WaitSubject =
   | { kind: 'approval'; wave: string; digest: string }
   | { kind: 'merge'; branch: string; url?: string | undefined }
-  | { kind: 'operator'; reason: string; branch?: string | undefined };
+  | { kind: 'operator'; reason: string; branch?: string | undefined; url?: string | undefined };
 
 /** Decisions name the `id` of the wait that they answer, so that a late one cannot answer the next. */
 export type Wait = WaitSubject & { id: string; since: number; dueAt: number; remindAt: number; announced: boolean };

@@ -22,8 +22,13 @@ export function openWait(state: CampaignState, subject: WaitSubject, now: number
 
 export function announcement(wait: Wait): JournalEvent {
   if (wait.kind === 'operator') return { type: 'paused', message: wait.reason };
-  if (wait.kind === 'merge') return { type: 'merge-due', message: `${wait.branch} waits to be merged.` };
-  return { type: 'gate-opened', message: `The gate of ${wait.wave} waits for approval.`, digest: wait.digest };
+  if (wait.kind === 'merge') return { type: 'merge-due', message: `${wait.url ?? wait.branch} waits to be merged.` };
+  return {
+    type: 'gate-opened',
+    message: `The gate of ${wait.wave} waits for approval.`,
+    digest: wait.digest,
+    wave: wait.wave,
+  };
 }
 
 const DAY_MS = 86_400_000;

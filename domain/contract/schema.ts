@@ -124,7 +124,9 @@ export const contractSchema = z.strictObject({
     .describe('Who approves a wave.'),
   landing: word(['branch', 'pull_request'])
     .prefault('branch')
-    .describe('How a wave reaches the base branch: a local branch that a person merges, or a pull request.'),
+    .describe(
+      'How a wave reaches the base branch: a branch that a person merges, or a pull request on GitHub or GitLab.',
+    ),
   rollback: z
     .strictObject({
       owner: line.optional().describe('Who decides on a rollback.'),
