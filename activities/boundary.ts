@@ -34,7 +34,8 @@ const faultsOfStep = new LRUCache<string, number>({ max: 10_000 });
 /** Has Temporal run the activity again after a backoff, unless that has been tried for long enough. */
 export function retryIfPatient(message: string, mostRetries = BACKOFF_SECONDS.length): void {
   const { workflowExecution, activityId } = Context.current().info;
-  const step = `${workflowExecution?.runId} ${activityId}`;
+  // Retries for a held lock do not use up the few that an unexpected fault gets.
+  const step = `${workflowExecution?.runId} ${activityId} ${mostRetries}`;
   const faults = faultsOfStep.get(step) ?? 0;
   faultsOfStep.set(step, faults + 1);
   const seconds = BACKOFF_SECONDS.slice(0, mostRetries)[faults];

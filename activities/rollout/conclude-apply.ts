@@ -1,6 +1,5 @@
 import { join } from 'node:path';
 import { type ApplyOutcome, outcomeOfApply, started, unfinished } from '../../domain/terraform/apply-outcome.js';
-import { faultOf } from '../../domain/terraform/faults.js';
 import { ERRORED_STATE } from '../../domain/terraform/files.js';
 import { diagnosticsOf, readable, type StreamEvent } from '../../domain/terraform/output.js';
 import { isWholeState, providerContent } from '../../domain/terraform/state.js';
@@ -27,7 +26,7 @@ export async function concludeApply(session: Session, survey: Survey, record: Ap
   const isThere = (await copy.reopen()) !== undefined;
   const job = jobFolder(store, survey.id);
   // The runner does this, unless it was killed.
-  rescueErroredState(copy.directory, job);
+  rescueErroredState(copy.workingDirectory, job);
   const erroredPath = join(job, ERRORED_STATE);
   const errored = await readIfThere(erroredPath);
   if (errored) {
@@ -79,10 +78,10 @@ async function lockHolder(session: Session, copy: WorkingCopy, { backend }: Surv
     .then((terraform) => terraform.plan('lock probe', options))
     .catch(() => session.signal.throwIfAborted());
   if (probe && !probe.failed) return 'Nobody holds the state lock.';
-  if (!probe || faultOf(probe.diagnostics) !== 'lock') return 'The state lock could not be looked at.';
+  const note = probe?.diagnostics.flatMap(({ detail }) => detail.match(/^\s*(ID|Operation|Who|Created):.*/gm) ?? []);
+  if (!note?.length) return 'The state lock could not be looked at.';
   // The pg backend's lock note describes whoever asks.
   if (backend.type === 'pg') return 'A live database connection holds the state lock.';
-  const note = probe.diagnostics.flatMap(({ detail }) => detail.match(/^\s*(ID|Operation|Who|Created):.*/gm) ?? []);
   return `The state is still locked (${session.redact(note.join(',').replace(/\s+/g, ' ').trim())}). If that is this apply's lock, release it yourself with \`force-unlock\`.`;
 }
 

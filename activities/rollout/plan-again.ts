@@ -60,10 +60,12 @@ async function verify(session: Session): Promise<SecondPlanResult> {
   const judged = judgeSecondPlan({ baseline, applied: first, second: made.plan });
   const { direction } = survey;
   const reference = { plan: baseline, warnings: origin.warnings, stateMoved: true };
+  // What the baseline planned too is excused only once an apply has shown that it never converges.
+  const isUnproven = applied.outcome !== 'applied';
   const remaining =
     direction === 'back'
       ? beyondBaseline(compareWith(session, reference, made, survey.volatile))
-      : judged.outcome === 'keeps-changing'
+      : judged.outcome === 'keeps-changing' || isUnproven
         ? judged.changes.map(
             ({ action, address, paths }) => `${action} ${address}${paths.length > 0 ? ` (${listed(paths, 5)})` : ''}`,
           )
@@ -76,7 +78,7 @@ async function verify(session: Session): Promise<SecondPlanResult> {
     ...(remaining.length > 0
       ? [
           direction === 'forward'
-            ? `The second plan keeps changing: ${session.redact(listed(remaining))}. Commit a mend and resume, skip the stack, or roll back.`
+            ? `The second plan keeps changing: ${session.redact(listed(remaining))}. ${isUnproven ? 'So the apply was not complete. Resolve the stack with --replan' : 'Commit a mend and resume'}, skip the stack, or roll back.`
             : `The old toolchain does not yet plan as at the baseline: ${session.redact(listed(remaining))}. Resume for another inverse plan, or skip the stack to record what remains.`,
         ]
       : []),

@@ -4,6 +4,7 @@ import { delimiter, join } from 'node:path';
 import { execa } from 'execa';
 import { TfwaveError } from '../../domain/errors.js';
 import type { Engine } from '../../domain/provider-address.js';
+import { requireNotKilled } from '../killed.js';
 import { findProgram } from '../toolchain/find-program.js';
 
 export interface Cli {
@@ -63,12 +64,14 @@ const versions = new Map<string, Promise<string | undefined>>();
 async function versionOf(binary: string, env: NodeJS.ProcessEnv): Promise<string | undefined> {
   const { ino, mtimeMs, size } = await stat(binary);
   const file = [binary, ino, mtimeMs, size].join();
-  const asking =
+  const asking: Promise<string | undefined> =
     versions.get(file) ??
-    execa(binary, ['version', '-json'], { cwd: '/', env, extendEnv: false, reject: false }).then(
-      ({ stdout }) => /"terraform_version": *"([^"]+)"/.exec(stdout)?.[1],
-    );
+    execa(binary, ['version', '-json'], { cwd: '/', env, extendEnv: false, reject: false }).then((result) => {
+      const version = /"terraform_version": *"([^"]+)"/.exec(result.stdout)?.[1];
+      if (version === undefined) versions.delete(file);
+      requireNotKilled(binary, version ? {} : result);
+      return version;
+    });
   versions.set(file, asking);
-  if ((await asking) === undefined) versions.delete(file);
   return asking;
 }

@@ -90,6 +90,7 @@ function decideOnStack(state: CampaignState, decision: Decision<'skip' | 'resolv
   if (stack.step === 'applying') return refuse(`The apply of ${stack.name} may still be running. Resume first.`);
   if (stack.step === 'landed' && !stack.problem) return refuse(`${stack.name} is done. Roll it back to undo that.`);
 
+  const answersThePause = stack.problem !== undefined || state.wait?.kind !== 'operator';
   if (decision.kind === 'skip') {
     stack.step = 'skipped';
     state.reviewIsStale = true;
@@ -100,7 +101,6 @@ function decideOnStack(state: CampaignState, decision: Decision<'skip' | 'resolv
   } else {
     return refuse(`No apply of ${stack.name} is in doubt, so it cannot be declared applied.`);
   }
-  const answersThePause = stack.problem !== undefined || state.wait?.kind !== 'operator';
   stack.problem = undefined;
   // A pause that a person asked for lasts until a person resumes.
   if (answersThePause) state.wait = undefined;
