@@ -8,6 +8,7 @@ export { TfwaveError } from '../domain/errors.js';
 export type { ReturnPath } from '../domain/return-path.js';
 export type { DecisionFields, DecisionResult } from './decisions.js';
 export type { Hold } from './held.js';
+export { type Initialised, type InitOptions, init } from './init.js';
 export type { Guidance, NextStep } from './next-steps.js';
 export type { Started, StartOptions } from './start.js';
 export type { CampaignStatus, CampaignSummary, StackStatus } from './status.js';

@@ -6,7 +6,9 @@ import { targetsOf } from '../../domain/contract/targets.js';
 import { compareVersions } from '../../domain/versions.js';
 import { TfwaveError } from '../../domain/errors.js';
 import { canonicalJson, sha256 } from '../../domain/hashes.js';
+import { withFoundDependencies } from '../../domain/proposal/found-dependencies.js';
 import { findConftest } from '../checks/policies.js';
+import { remoteStateDependencies } from '../discovery/dependencies.js';
 import type { Frozen, FrozenRoot } from '../evidence/frozen.js';
 import { fewAtATime } from '../files/file-sources.js';
 import { trackedFiles } from '../git/repository.js';
@@ -56,7 +58,8 @@ export async function freezeContract(host: Host, source: Source, earlier?: Froze
   requireWhatItRuns(host, contract, checkout);
   const files = await trackedFiles(repository, commit);
   const allRoots = contract.terragrunt ? await findUnits(checkout, files) : await findRoots(checkout, files, engine);
-  const estate = resolveStacks(contract, allRoots);
+  const asWritten = resolveStacks(contract, allRoots);
+  const estate = withFoundDependencies(asWritten, await remoteStateDependencies(checkout, asWritten.stacks, contract));
 
   const paths = [...new Set(estate.stacks.map(({ root }) => root))];
   const known = new Map(earlier?.roots.filter(({ from }) => from).map((root) => [root.path, root]));

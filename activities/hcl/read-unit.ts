@@ -1,7 +1,18 @@
 import { posix, resolve } from 'node:path';
 import { sameProvider } from '../../domain/provider-address.js';
 import { withoutCredentials } from '../../domain/url-credentials.js';
-import { evaluate, isKnown, lazily, memberOf, membersOf, settingsIn, textOf, UNKNOWN, type Value } from './evaluate.js';
+import {
+  evaluate,
+  isKnown,
+  lazily,
+  type Members,
+  memberOf,
+  membersOf,
+  settingsIn,
+  textOf,
+  UNKNOWN,
+  type Value,
+} from './evaluate.js';
 import { type Body, blocksOf, bodyParser } from './expressions.js';
 import { type Backend, factsOf } from './file-facts.js';
 import { DOWNLOADED } from './find-roots.js';
@@ -22,6 +33,7 @@ export interface Unit {
   backend: Backend | undefined;
   /** The providers that generated files name. */
   generatedProviders: string[];
+  inputs: Members;
   /** What `terraform_binary` says. */
   binary: string | undefined;
   generatedPins(provider: string): { file: string; line: number; text: string }[];
@@ -33,8 +45,10 @@ const inRepository = (top: string, path: string) => posix.relative(top, path) ||
 export async function findUnits(tree: string, files: string[]): Promise<string[]> {
   const [top, parse] = [resolve(tree), await bodyParser()];
   const own = files.filter((file) => !DOWNLOADED.test(file));
-  const withCode = new Set(own.filter((file) => configNames([posix.basename(file)], 'tofu')[0]).map(posix.dirname));
-  const directories = own.filter((file) => posix.basename(file) === UNIT_FILE).map(posix.dirname);
+  const withCode = new Set(
+    own.filter((file) => configNames([posix.basename(file)], 'tofu')[0]).map((file) => posix.dirname(file)),
+  );
+  const directories = own.filter((file) => posix.basename(file) === UNIT_FILE).map((file) => posix.dirname(file));
   const included = new Set<string>();
   const runnable = directories.filter((directory) => {
     const config = openUnit(top, posix.join(top, directory), parse).own;
@@ -163,6 +177,7 @@ export async function readUnit(tree: string, unit: string): Promise<Unit> {
     reach: [...reach].sort(),
     backend: backendOf(configs) ?? generated.findLast(({ facts }) => facts.backend)?.facts.backend,
     generatedProviders: providers,
+    inputs: new Map(configs.flatMap(({ exposed }) => [...membersOf(memberOf(exposed, 'inputs'))])),
     binary: configs.map(({ exposed }) => memberOf(exposed, 'terraform_binary')).findLast(isKnown),
     generatedPins: (provider) =>
       pins

@@ -13,6 +13,19 @@ export const operator: CommandGroup = {
       examples: ['tfwave demo', 'tfwave demo --yes'],
     },
     {
+      usage: 'init [dir]',
+      summary: 'Find the stacks and write a contract',
+      details:
+        'It proposes canaries and waves from the code alone, and needs no server, no Terraform and no credentials.',
+      options: [
+        ['--provider <source>', 'the provider to upgrade (default: the most used)'],
+        ['--to <version>', 'a version or a constraint (default: the next major version)'],
+        ['--out <file>', 'where to write (default: campaign.yaml in the directory)'],
+        ['--force', 'replace the file if it exists'],
+      ],
+      examples: ['tfwave init', "tfwave init envs --provider hashicorp/aws --to '~> 6.0'"],
+    },
+    {
       usage: 'start <file>',
       summary: 'Freeze a contract and survey every stack',
       details:
