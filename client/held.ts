@@ -1,16 +1,14 @@
 import { stat } from 'node:fs/promises';
-import { join } from 'node:path';
 import { WorkflowNotFoundError } from '@temporalio/client';
 import { OWNERSHIP } from '../activities/evidence/frozen.js';
 import { FINAL_STATE } from '../activities/evidence/lifecycle.js';
 import { EvidenceStore } from '../activities/evidence/store.js';
-import { readIfThere } from '../activities/files/read-if-there.js';
 import { git } from '../activities/git/git.js';
 import { topOf } from '../activities/git/repository.js';
 import { decodeRows, encodeRows, type Headline, headlineOf } from '../domain/campaign/headline.js';
 import type { CampaignState } from '../domain/campaign/state.js';
 import { TfwaveError } from '../domain/errors.js';
-import { isWithin, LOCKFILE } from '../domain/terraform/files.js';
+import { isWithin } from '../domain/terraform/files.js';
 import { CAMPAIGN_WORKFLOW, type CampaignMemo } from '../workflows/messages.js';
 import { campaignsOnDisk, hasEndedOnDisk, isNotRunning } from './census.js';
 import { readEvidence } from './evidence-reader.js';
@@ -34,11 +32,11 @@ export async function holdsOn(link: Link, directory: string): Promise<Hold[]> {
     const hasEnded = state !== 'running' && state !== 'waiting';
     const holding = decodeRows(rows).map((row) => ((hasEnded ? row.appliedUnmerged : row.held) ? row : undefined));
     if (!holding.some(Boolean)) continue;
-    const { stacks } = await readEvidence(link, { campaign: { id, frozen }, view: 'roster', arguments: {} });
-    for (const [index, { name, root }] of stacks.entries()) {
+    const roster = await readEvidence(link, { campaign: { id, frozen }, view: 'roster', arguments: {} });
+    for (const [index, { name, root }] of roster.stacks.entries()) {
       const row = holding[index];
       if (!row || !isWithin(path, root)) continue;
-      if (hasEnded && (await hasCaughtUp(join(repository, root, LOCKFILE), headline))) continue;
+      if (hasEnded && (await (await import('./caught-up.js')).hasCaughtUp(repository, root, roster))) continue;
       holds.push({ campaign: id, stack: name, root, why: whyHeld(headline, hasEnded, row.appliedUnmerged) });
     }
   }
@@ -47,7 +45,7 @@ export async function holdsOn(link: Link, directory: string): Promise<Hold[]> {
 
 function whyHeld({ provider, version, state, branch }: Headline, hasEnded: boolean, appliedUnmerged: boolean): string {
   if (!appliedUnmerged) return `it is being rolled back, and the base branch still has ${provider} ${version}`;
-  if (hasEnded) return `the campaign is ${state} with ${provider} ${version} applied, and this lockfile is older`;
+  if (hasEnded) return `the campaign is ${state} with ${provider} ${version} applied, and this checkout is behind`;
   return `${provider} ${version} is applied or being applied, and ${branch ?? 'the change'} is not merged`;
 }
 
@@ -61,15 +59,6 @@ async function placeOf(directory: string): Promise<{ repository: string; path: s
   }
   const [repository, prefix] = await Promise.all([topOf(directory), git(directory, ['rev-parse', '--show-prefix'])]);
   return { repository, path: prefix.replace(/\/$/, '') || '.' };
-}
-
-async function hasCaughtUp(lockfile: string, { provider, version }: Headline): Promise<boolean> {
-  const [{ findLockEntry, readLockfile }, { compareVersions }] = await Promise.all([
-    import('../activities/hcl/lockfile.js'),
-    import('../domain/versions.js'),
-  ]);
-  const entry = findLockEntry(await readLockfile((await readIfThere(lockfile)) ?? '', lockfile), provider);
-  return entry !== undefined && compareVersions(entry.version, version) >= 0;
 }
 
 async function standings(link: Link): Promise<Standing[]> {

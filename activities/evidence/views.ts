@@ -30,6 +30,11 @@ export const views = {
       commit,
       engine: contract.engine,
       cliVersion,
+      /** What the roots move to: the CLI, or else these providers. */
+      candidate: {
+        cli: campaign.frozen.candidate.cli,
+        providers: campaign.frozen.candidate.providers.map(({ source, version }) => ({ source, version })),
+      },
       platforms,
       fixesCommit,
       waves: waves.map(({ name }) => name),
