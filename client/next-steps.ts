@@ -139,7 +139,7 @@ function merging({ branch, pullRequest, campaign }: Situation): NextStep[] {
     return [
       step('in your checkout, go to the base branch', 'git', 'switch', campaign.base),
       step('take the change', 'git', 'pull', '--no-rebase', 'origin', branch),
-      step('land it', 'git', 'push'),
+      step('land it', 'git', 'push', 'origin', campaign.base),
     ];
   }
   const git = ['git', '-C', campaign.repository];

@@ -69,7 +69,9 @@ export async function openGitHub(access: ForgeAccess): Promise<Forge> {
     // Never sent again blindly: after a lost answer the caller first looks whether it was made.
     create: async ({ branch, base }, text) =>
       requestOf((await ask(() => pulls.create({ ...at, head: branch, base, ...text, request: { retries: 0 } }))).data),
-    describe: async (number, text) => void (await ask(() => pulls.update({ ...at, pull_number: number, ...text }))),
+    async describe(number, text) {
+      await ask(() => pulls.update({ ...at, pull_number: number, ...text }));
+    },
     setState: async (number, state) =>
       requestOf((await ask(() => pulls.update({ ...at, pull_number: number, state }))).data),
   };

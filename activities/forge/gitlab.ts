@@ -39,8 +39,9 @@ export async function openGitLab(access: ForgeAccess): Promise<Forge> {
     read: async (number) => requestOf(await ask(requests.show(id, number))),
     create: async ({ branch, base }, { title, body }) =>
       requestOf(await ask(requests.create(id, branch, base, title, { description: body, removeSourceBranch: true }))),
-    describe: async (number, { title, body }) =>
-      void (await ask(requests.edit(id, number, { title, description: body }))),
+    async describe(number, { title, body }) {
+      await ask(requests.edit(id, number, { title, description: body }));
+    },
     setState: async (number, state) =>
       requestOf(await ask(requests.edit(id, number, { stateEvent: state === 'open' ? 'reopen' : 'close' }))),
   };

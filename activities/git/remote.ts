@@ -46,7 +46,8 @@ async function talk({ repository, remote, base }: Tracked, args: string[], signa
   }
   const said = shortened(withoutCredentials(stderr).trim().replace(/\s+/g, ' '), LONGEST_COMPLAINT);
   const message = `git ${args[0]} failed for ${remote.url}: ${said || 'it gave no answer'}`;
-  if (!REFUSAL.test(stderr)) throw new PassingFault('remote-unreachable', message);
+  // Without the URL and the refs, as a repository may well be called permissions.
+  if (!REFUSAL.test(stderr.replace(/\S*\/\S*/g, ''))) throw new PassingFault('remote-unreachable', message);
   throw new TfwaveError('remote-refused', message, 'Give git on the worker access to it, then try again.');
 }
 

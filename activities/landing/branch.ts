@@ -95,7 +95,11 @@ export async function beginRollback(
   request: { campaign: CampaignRef; stacks: string[]; branch?: string | undefined },
 ): Promise<{ notices: string[] }> {
   const campaign = await openCampaign(host.home, request.campaign);
-  await holdStacks(host, campaign.frozen, request.stacks.map(campaign.stackNamed));
+  await holdStacks(
+    host,
+    campaign.frozen,
+    request.stacks.map((name) => campaign.stackNamed(name)),
+  );
   const notices: string[] = [];
   // The workflow does not know of a branch whose opening it cancelled.
   for (const branch of new Set([

@@ -9,6 +9,8 @@ import { type Host, pluginCache } from '../host.js';
 /** The worker's own settings and credentials, and whatever would make Terraform run other code than the lockfile's. */
 const WITHHELD = /^(TEMPORAL_|TFWAVE_|TF_REATTACH_PROVIDERS$|TF_PLUGIN_CACHE_|TF_PROVIDER_LOCK|PWD$|NODE_CHANNEL_)/;
 
+const FORGE_TOKEN = /^TFWAVE_GIT(HUB|LAB)_TOKEN$/;
+
 /** Variables that say who Terraform is, where it acts, or what it is given. */
 const IDENTIFYING = /^(AWS_|ARM_|AZURE_|GOOGLE_|GCLOUD_|CLOUDSDK_|KUBE|VAULT_|PG|TF_|USER$|HOME$)/;
 
@@ -58,6 +60,13 @@ async function dereference(
   reference: { from_env: string } | { from_file: string },
 ): Promise<string> {
   if ('from_env' in reference) {
+    if (FORGE_TOKEN.test(reference.from_env)) {
+      throw new TfwaveError(
+        'env-withheld',
+        `${label} asks for ${reference.from_env}, which is only for tfwave's pull requests.`,
+        'Give the stack a token of its own, under another name.',
+      );
+    }
     const value = env[reference.from_env];
     if (value !== undefined) return value;
     throw new TfwaveError(

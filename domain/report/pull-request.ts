@@ -104,7 +104,7 @@ export function describeLanding(account: LandingAccount): string {
     '## Stacks',
     stackTable(stacks),
     '## Approvals',
-    within(LONGEST_APPROVALS, approvalLines(account), 'approval') || 'None is on record.',
+    within(LONGEST_APPROVALS, approvalLines(account), 'approval') || 'No gate opened, as there was no plan to apply.',
     '## Evidence',
     `${markdownCode(`tfwave show ${id} STACK`)} prints a stack's changes, and ${markdownCode(`tfwave evidence ${id}`)} exports the plans, logs and decisions.`,
     '## Causes',
