@@ -46,6 +46,11 @@ export class Terraform {
     return new Terraform({ ...this.place, env: { ...this.place.env, TF_WORKSPACE: workspace } }, this.runner);
   }
 
+  /** The engine itself, in the directory that Terragrunt has prepared. */
+  directlyIn(cwd: string): Terraform {
+    return new Terraform({ ...this.place, cwd }, { ...this.runner, wrap: (invocation) => invocation });
+  }
+
   invocation(...args: string[]): Invocation {
     return this.runner.wrap({ ...this.place, args });
   }
@@ -88,6 +93,8 @@ export class Terraform {
   /** It writes the state, so it is only for a rehearsal's own. */
   refresh = (step: string, varFiles: string[]): Promise<string> =>
     this.output(step, 'refresh', '-no-color', '-input=false', ...varFiles.map((file) => `-var-file=${file}`));
+
+  getModules = (step: string): Promise<string> => this.output(step, 'get', '-no-color');
 
   outputs = (): Promise<string> => this.output('output', 'output', '-json');
 

@@ -28,8 +28,7 @@ export const terragruntCommand = ({ binary, args, cwd, env }: Invocation): Invoc
     TG_NO_COLOR: 'true',
     TG_NO_TIPS: 'true',
     TG_LOG_LEVEL: 'error',
-    // Its own errors then read like Terraform's.
-    TG_LOG_CUSTOM_FORMAT: 'Error: %msg',
+    TG_LOG_CUSTOM_FORMAT: '%msg',
     TG_TF_FORWARD_STDOUT: 'true',
     // A retried apply would be a second apply.
     TG_NO_AUTO_RETRY: 'true',
@@ -41,14 +40,8 @@ export const terragruntCommand = ({ binary, args, cwd, env }: Invocation): Invoc
  * Runs an engine's command through Terragrunt, so that its inputs, hooks and roles hold. Where tfwave has redirected
  * the backend, Terragrunt must not initialise it, as it would pass the unit's own backend settings.
  */
-export function throughTerragrunt(invocation: Invocation, isRedirected: boolean): Invocation {
-  const { binary, args } = invocation;
-  if (isRedirected && args[0] === 'init') {
-    const command = terragruntCommand({ ...invocation, args: ['exec', '--in-download-dir', '--', binary, ...args] });
-    return { ...command, env: { ...command.env, TG_NO_AUTO_INIT: 'true' } };
-  }
-  return terragruntCommand({
+export const throughTerragrunt = (invocation: Invocation, isRedirected: boolean): Invocation =>
+  terragruntCommand({
     ...invocation,
-    args: ['run', ...(isRedirected ? ['--no-auto-init'] : []), '--', ...args],
+    args: ['run', ...(isRedirected ? ['--no-auto-init'] : []), '--', ...invocation.args],
   });
-}

@@ -1,4 +1,4 @@
-import { writeFile } from 'node:fs/promises';
+import { rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { looksSecret } from '../../domain/contract/secrets.js';
 import { TfwaveError } from '../../domain/errors.js';
@@ -10,6 +10,8 @@ export interface LocalState {
   workspaceDir: string;
 }
 
+const OVERRIDE = 'zzzz_tfwave_override.tf.json';
+const RESOLVED = '.terraform/terraform.tfstate';
 const STORAGE_SETTINGS = [
   'bucket',
   'dynamodb_table',
@@ -30,7 +32,7 @@ export function refuseRemoteExecution(root: string, backend: Backend | undefined
 
 /** The backend as `init` resolved it. */
 export async function resolvedBackend(directory: string) {
-  const text = await readIfThere(join(directory, '.terraform', 'terraform.tfstate'));
+  const text = await readIfThere(join(directory, RESOLVED));
   const { type = 'local', config = {} } =
     (JSON.parse(text ?? '{}') as { backend?: { type: string; config: object } }).backend ?? {};
   const settings = Object.entries(config).filter(
@@ -55,6 +57,11 @@ export const stateFileOf = ({ path, workspaceDir }: LocalState, workspace = 'def
 /** An override replaces whatever backend the root has. A copy with none would plan to create everything. */
 export const pointAtLocalState = (directory: string, { path, workspaceDir }: LocalState): Promise<void> =>
   writeFile(
-    join(directory, 'zzzz_tfwave_override.tf.json'),
+    join(directory, OVERRIDE),
     JSON.stringify({ terraform: { backend: { local: { path, workspace_dir: workspaceDir } } } }),
   );
+
+/** For a directory that is used again. An `init` that saw the backend change would want to migrate the state. */
+export async function forgetBackend(directory: string): Promise<void> {
+  for (const file of [OVERRIDE, RESOLVED]) await rm(join(directory, file), { force: true });
+}

@@ -13,6 +13,7 @@ import { initWithCache } from '../terraform/plugin-cache.js';
 import type { Terraform } from '../terraform/terraform.js';
 import type { Cli } from '../terraform/version.js';
 import {
+  forgetBackend,
   type LocalState,
   localStateIn,
   pointAtLocalState,
@@ -143,6 +144,7 @@ export class WorkingCopy {
 
   private async write(layout: Layout, keepModules: boolean): Promise<void> {
     await rm(`${this.folder}.json`, { force: true });
+    if (this.setup.unpacked) await forgetBackend(this.setup.unpacked);
     this.setup = { side: layout.side, cli: layout.cli };
     await writeCopy(this.folder, this.top, layout, keepModules ? this.downloads : undefined);
     await this.relink(layout);
@@ -164,16 +166,20 @@ export class WorkingCopy {
   private async init(backendConfig: string[]): Promise<void> {
     const { host, signal } = this.session;
     const terraform = await this.withNoWorkspace();
-    await initWithCache(
-      host.home,
-      await this.lockEntries(),
-      () => terraform.init(`${this.setup.side} init`, backendConfig),
-      signal,
-    );
+    const step = `${this.setup.side} init`;
+    const init = async (engine: Terraform) =>
+      initWithCache(host.home, await this.lockEntries(), () => engine.init(step, backendConfig), signal);
+    // Terragrunt's own init would pass the unit's backend settings, and so undo the redirection.
+    const bypassesTerragrunt = this.isUnit && this.setup.local !== undefined;
+    await (bypassesTerragrunt ? terraform.getModules(step) : init(terraform));
     if (this.isUnit)
       this.setup.unpacked ??= (
         JSON.parse(await terraform.askTerragrunt('info', 'print')) as { working_dir: string }
       ).working_dir;
+    if (bypassesTerragrunt) {
+      await init(terraform.directlyIn(this.workingDirectory));
+      await writeFile(join(this.directory, LOCKFILE), await this.lockfile());
+    }
     this.session.hide((await resolvedBackend(this.workingDirectory)).secrets);
   }
 
