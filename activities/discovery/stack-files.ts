@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import type { Doubt, StackShape } from '../../domain/proposal/findings.js';
 import { grouped } from '../../domain/proposal/grouped.js';
-import { stackShapes } from '../../domain/proposal/stack-shapes.js';
+import { SAMPLE, stackShapes } from '../../domain/proposal/stack-shapes.js';
 import { foldersAbove } from '../../domain/terraform/files.js';
 import { foldersIn } from '../files/folders-in.js';
 import { ifAbsent } from '../hcl/tree-paths.js';
@@ -97,7 +97,7 @@ export async function stacksOf(tree: string, root: string, code: RootCode, files
       backendFiles.size === 0 &&
       (REQUIRED_SETTINGS[backend?.type ?? ''] ?? []).some((name) => !backend?.settings[name]),
     'unlisted-workspaces': usesWorkspace && !isLocal && shapes.every(({ workspace }) => workspace === undefined),
-    'unused-var-files': varFiles.some((file) => !used.has(file)),
+    'unused-var-files': varFiles.some((file) => !used.has(file) && !SAMPLE.test(file)),
     'syntax-error': code.modules.some(({ files }) => files.some(({ facts }) => facts.errorLine !== undefined)),
   };
   return {

@@ -1,6 +1,6 @@
 import { posix } from 'node:path';
 import { grouped } from '../../domain/proposal/grouped.js';
-import { stageOf, wordsIn } from '../../domain/proposal/stages.js';
+import { type Stage, stageOf, wordsIn } from '../../domain/proposal/stages.js';
 import { matchesGlob } from '../../domain/risk/glob.js';
 import { isKnown, UNKNOWN } from '../hcl/evaluate.js';
 import type { Backend } from '../hcl/file-facts.js';
@@ -89,8 +89,9 @@ export function ownerFinder(all: Owner[]): (reader: string, address: StateAddres
     if (found.length > MOST_RIVALS) return undefined;
     if (found.length === 1 && exact.has(id)) return found[0]?.name;
     const [stage, words] = [stageOf(reader), new Set(wordsIn(reader))];
+    const mayRead = (other: Stage) => other === stage || (found.length === 1 && [stage, other].includes('unstated'));
     const [best, next] = found
-      .filter(({ name }) => name !== reader && (stage === 'unstated' || [stage, 'unstated'].includes(stageOf(name))))
+      .filter(({ name }) => name !== reader && mayRead(stageOf(name)))
       .map(({ name }) => ({ name, alike: wordsIn(name).filter((word) => words.has(word)).length }))
       .sort((a, b) => b.alike - a.alike);
     return best?.alike === next?.alike ? undefined : best?.name;

@@ -54,10 +54,10 @@ function membersOf(root: FoundRoot, provider: string, { constraint }: Candidate)
     holdsData: holdsData(root),
     items: [...types, ...root.modules.map((source) => `module ${source}`)],
   };
-  return root.stacks.map(({ name, label, stateAbsent }) => ({
+  return root.stacks.map(({ name, stateAbsent }) => ({
     ...common,
     name,
-    stage: stageOf(label) === 'unstated' ? stageOf(name) : stageOf(label),
+    stage: stageOf(name),
     isWeak: mayBeDone || stateAbsent || (types.length === 0 && !root.hasUnseenCode),
   }));
 }

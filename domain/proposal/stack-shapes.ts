@@ -14,7 +14,7 @@ export interface RootFiles {
 const NOISE =
   /^(envs?|environments?|vars?|variables|values|tfvars|json|backends?|tfbackend|configs?|conf|cfg|hcl|terraform|tf|state|tfstate|workspaces?|stages|s3|azurerm|gcs|local|pg)$/;
 const FOR_ALL = /^(|common|shared|global|globals|base|all|defaults?|secrets?)$/;
-const SAMPLE = /(^|[^a-z])(examples?|samples?|templates?|dist)([^a-z]|$)/i;
+export const SAMPLE = /(^|[^a-z])(examples?|samples?|templates?|dist)([^a-z]|$)/i;
 
 const partsOf = (text: string): string[] =>
   text

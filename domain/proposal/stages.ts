@@ -12,6 +12,9 @@ const WORDS: [Stage, RegExp][] = [
   ['production', /^live$/],
 ];
 
+/** As in `stage-1`, `datadog-integration` and `acc-audit`, where these words name no environment. */
+const OTHER_SENSE = /stage[-_ ]?\d|(?<=[-_])(integration|canary|lab|acc)(?![a-z])|(?<![a-z])(canary|acc)(?=[-_])/gi;
+
 export const wordsIn = (name: string): string[] =>
   name
     .replace(/([a-z])([A-Z])/g, '$1-$2')
@@ -22,7 +25,7 @@ export const wordsIn = (name: string): string[] =>
 
 /** A name with words of several stages counts as the most careful of them. */
 export function stageOf(name: string): Stage {
-  const words = wordsIn(name);
+  const words = wordsIn(name.replace(OTHER_SENSE, '-'));
   return WORDS.find(([, pattern]) => words.some((word) => pattern.test(word)))?.[0] ?? 'unstated';
 }
 
