@@ -1,15 +1,18 @@
 import { join } from 'node:path';
 import { type ApplyOutcome, outcomeOfApply, started, unfinished } from '../../domain/terraform/apply-outcome.js';
+import { faultOf } from '../../domain/terraform/faults.js';
 import { ERRORED_STATE } from '../../domain/terraform/files.js';
 import { diagnosticsOf, readable, type StreamEvent } from '../../domain/terraform/output.js';
 import { isWholeState, providerContent } from '../../domain/terraform/state.js';
 import { secretsOfState } from '../../domain/redaction/index.js';
 import { listed } from '../../domain/wording.js';
+import { retryIfPatient } from '../boundary.js';
 import type { ApplyRecord, Survey } from '../evidence/dossier.js';
 import { readIfThere } from '../files/read-if-there.js';
 import { describeErrors } from '../survey/failure.js';
 import { type JobRecord, jobFolder } from '../terraform/apply-job.js';
 import { rescueErroredState } from '../terraform/errored-state.js';
+import { CommandFailure } from '../terraform/terraform.js';
 import type { Session } from '../workspace/session.js';
 import { WorkingCopy } from '../workspace/working-copy.js';
 
@@ -41,7 +44,7 @@ export async function concludeApply(session: Session, survey: Survey, record: Ap
   // Reading the new state also teaches the redactor the secrets that the apply made.
   const isPrompt = Date.now() - (end.endedAt ?? 0) < STILL_OURS_MS;
   const state =
-    isThere && outcome !== 'refused' ? await copy.state().catch(() => session.signal.throwIfAborted()) : undefined;
+    isThere && outcome !== 'refused' ? await copy.state().catch((error) => doWithout(session, error)) : undefined;
   // Only if it is surely the apply's own: a restore must never take a colleague's write for the campaign's.
   const after = state && (isPrompt || providerContent(state.text) === survey.rehearsed) ? state.mark : undefined;
   const errors = describeErrors(session.redactAll(diagnosticsOf(events)));
@@ -70,14 +73,22 @@ export async function concludeApply(session: Session, survey: Survey, record: Ap
 const outcomeOfRestore = ({ exit }: End): ApplyOutcome =>
   exit?.code === 0 ? 'applied' : exit?.code === 1 ? 'refused' : 'unknown';
 
+/** The outcome is reported even if the backend cannot be asked, but a passing fault is worth a second try. */
+function doWithout(session: Session, error: unknown): undefined {
+  session.signal.throwIfAborted();
+  if (error instanceof CommandFailure && faultOf(error.diagnostics) === 'passing')
+    retryIfPatient(`The ${error.step} after the apply failed.`, 1);
+}
+
 /** Asks for the lock as a plan would. It is never forced. */
 async function lockHolder(session: Session, copy: WorkingCopy, { backend }: Survey): Promise<string> {
   const options = { out: join(session.folder, 'last.tfplan'), varFiles: session.stack.varFiles, refresh: false };
   const probe = await copy
     .terraform()
     .then((terraform) => terraform.plan('lock probe', options))
-    .catch(() => session.signal.throwIfAborted());
+    .catch((error) => doWithout(session, error));
   if (probe && !probe.failed) return 'Nobody holds the state lock.';
+  if (probe) doWithout(session, new CommandFailure('lock probe', probe.diagnostics));
   const note = probe?.diagnostics.flatMap(({ detail }) => detail.match(/^\s*(ID|Operation|Who|Created):.*/gm) ?? []);
   if (!note?.length) return 'The state lock could not be looked at.';
   // The pg backend's lock note describes whoever asks.
