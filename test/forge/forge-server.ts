@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { mkdir, mkdtemp } from 'node:fs/promises';
-import { createServer } from 'node:http';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
@@ -20,7 +20,7 @@ export async function startForge(kind: 'github' | 'gitlab', parent: string) {
   const heard: { line: string; authorization?: string }[] = [];
   const faults: { on: RegExp; fault: Fault }[] = [];
 
-  const server = createServer(async (request, response) => {
+  async function answer(request: IncomingMessage, response: ServerResponse) {
     const { method = '', headers } = request;
     const url = new URL(request.url!, origin);
     const body = await buffer(request);
@@ -77,7 +77,8 @@ export async function startForge(kind: 'github' | 'gitlab', parent: string) {
         .map((each) => each.split(': ')),
     );
     return response.writeHead(Number.parseInt(Status), rest).end(output.subarray(end + 4));
-  });
+  }
+  const server = createServer((request, response) => void answer(request, response).catch(() => response.destroy()));
   // A worker tells its two forges apart by host.
   const host = kind === 'github' ? '127.0.0.1' : '127.0.0.2';
   await once(server.listen(0, host), 'listening');
@@ -106,7 +107,7 @@ export async function startForge(kind: 'github' | 'gitlab', parent: string) {
       const project: Project = { id: projects.length + 1, path, pulls: [], head };
       projects.push(project);
       const url = `${origin}/${path}.git`;
-      return { ...project, git, url, withPassword: url.replace('://', `://git:${PASSWORD}@`) };
+      return { ...project, bare, git, url, withPassword: url.replace('://', `://git:${PASSWORD}@`) };
     },
   };
 }

@@ -1,4 +1,4 @@
-import { mkdtemp, rm } from 'node:fs/promises';
+import { mkdtemp, readFile, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, describe, expect, test } from '@jest/globals';
@@ -6,6 +6,7 @@ import { MockActivityEnvironment } from '@temporalio/testing';
 import { DefaultLogger } from '@temporalio/worker';
 import { execa } from 'execa';
 import { openForge } from '../../activities/forge/open-forge.js';
+import { writeCommit } from '../../activities/git/checkout.js';
 import { openClone, repointClones, servedRemotes } from '../../activities/git/clones.js';
 import { push } from '../../activities/git/remote.js';
 import { forgetTips } from '../../activities/git/remote-tip.js';
@@ -140,4 +141,20 @@ test("stacks share a fetch, a push respects a colleague's, and a renewed passwor
       await expect(push(clone, { branch: 'wave', commit, lease: first }, signal)).rejects.toThrow('stale info');
     expect(await project.head('wave')).toBe(theirs);
   });
+});
+
+test("a clone has the base branch's submodules", async () => {
+  const [infra, modules] = [await servers.github.project('acme/top'), await servers.github.project('acme/modules')];
+  const commit = ({ bare }, changes: string) =>
+    execa('git', ['-C', bare, 'fast-import', '--quiet'], {
+      input: `commit refs/heads/main\ncommitter Operator <ops@example.com> 0 +0000\ndata 0\n${changes}\n`,
+    });
+  const file = (path: string, text: string) => `M 644 inline ${path}\ndata ${text.length}\n${text}\n`;
+  await commit(modules, file('main.tf', '# Shared'));
+  const listing = file('.gitmodules', '[submodule "modules"]\npath = modules\nurl = ../modules.git\n');
+  await commit(infra, `${listing}M 160000 ${await modules.head('main')} modules\n`);
+
+  const clone = await openClone(join(folder, 'home'), servedRemotes([infra.withPassword])[0], 'main');
+  await inActivity(async () => writeCommit(clone.repository, await tipOf(clone), join(folder, 'tree')));
+  expect(await readFile(join(folder, 'tree/modules/main.tf'), 'utf8')).toBe('# Shared');
 });

@@ -33,7 +33,7 @@ async function hosted(forge: typeof github, path: string, files = {}) {
   await estate.commit(files);
   await estate.git('remote', 'add', 'origin', project.withPassword);
   await estate.git('push', '--set-upstream', 'origin', 'main');
-  await estate.git('clone', project.withPassword, estate.outside('colleague'));
+  await estate.git('clone', project.bare, estate.outside('colleague'));
   const colleague = (...args: string[]) => estate.git('-C', estate.outside('colleague'), ...args);
   const pushOnto = async (branch: string, file: string) => {
     await colleague('fetch');
@@ -60,8 +60,11 @@ const pauses = (campaign: Campaign) =>
   until('it pauses', async () => (await campaign.wait()).waitingFor === 'operator');
 
 async function expectNoSecretsKept(id: string) {
-  const { client, close } = await connect(readSettings(lab.env));
-  const { events } = await client.workflow.getHandle(id).fetchHistory().finally(close);
+  const connection = await connect(readSettings(lab.env));
+  const { events } = await connection.client.workflow
+    .getHandle(id)
+    .fetchHistory()
+    .finally(() => connection.close());
   const history = JSON.stringify(events, (_, value) =>
     typeof value === 'string' ? Buffer.from(value, 'base64').toString() : value,
   );
@@ -137,6 +140,7 @@ test('GitHub: one request through faults, a close and a moved base, until a squa
   github.fail(/git-upload-pack/, 'drop');
   await merge(pull, '--squash');
   await until('it completes', async () => (await campaign.wait()).state === 'completed');
+  expect(github.faultsLeft()).toBe(0);
   expect(await colleague('show', 'main:dev/.terraform.lock.hcl')).toContain('3.9.0');
   expect((await lab.tfwave.journal(campaign.id)).filter(({ type }) => type === 'paused')).toHaveLength(1);
   expect(await usersView(estate)).toBe(before);
@@ -177,8 +181,10 @@ test('GitLab: a merge without the change is named, and a rollback closes the req
     title: 'Revert the upgrade to hashicorp/random 3.9.0',
     body: expect.stringContaining('→ 3.6.3 |'),
   });
-  await merge(project.pulls[3], '--squash');
+  // Squashed by hand, so the forge knows nothing of it.
+  await merge({ ...project.pulls[3] }, '--squash');
   expect((await again.decide('resume')).state).toBe('rolled-back');
+  expect(project.pulls[3].state).toBe('closed');
   expect(await colleague('show', 'main:dev/.terraform.lock.hcl')).toContain('3.6.3');
   await expectNoSecretsKept(campaign.id);
 });
