@@ -22,10 +22,15 @@ describe.each(ENGINES)('%s', (engine) => {
     expect([outcomeOfApply(exit, events), started(events), unfinished(events)]).toEqual([outcome, begun, inFlight]);
   });
 
-  test.each(['failed', 'interrupted', 'killed'])('wherever the log of a %s apply is cut, it is neither applied nor refused', (name) => {
-    const log = captured(engine, name);
-    const cuts = Array.from({ length: Math.ceil(log.length / 20) }, (_, index) => readStream(log.slice(0, index * 20)));
-    const outcomes = cuts.flatMap((events) => [0, 1].map((code) => outcomeOfApply(exited(code), events)));
-    expect(outcomes.filter((outcome) => outcome === 'applied' || outcome === 'refused')).toEqual([]);
-  });
+  test.each(['failed', 'interrupted', 'killed'])(
+    'wherever the log of a %s apply is cut, it is neither applied nor refused',
+    (name) => {
+      const log = captured(engine, name);
+      const cuts = Array.from({ length: Math.ceil(log.length / 20) }, (_, index) =>
+        readStream(log.slice(0, index * 20)),
+      );
+      const outcomes = cuts.flatMap((events) => [0, 1].map((code) => outcomeOfApply(exited(code), events)));
+      expect(outcomes.filter((outcome) => outcome === 'applied' || outcome === 'refused')).toEqual([]);
+    },
+  );
 });

@@ -32,7 +32,11 @@ test.each([
   ['reading the queue', 'x509: certificate signed by unknown authority', 'environment'],
   ['Failed to load plugin schemas', 'Unrecognized remote plugin message', 'environment'],
   ['reading the queue', 'connection\nrefused', 'passing'],
-  ['Resource instance managed by newer provider version', 'The current state of random_password.admin was created by a newer provider', 'configuration'],
+  [
+    'Resource instance managed by newer provider version',
+    'The current state of random_password.admin was created by a newer provider',
+    'configuration',
+  ],
 ])('%s: %s', (summary, detail, fault) => {
   expect(faultOf([{ severity: 'error', summary, detail }])).toBe(fault);
 });
