@@ -1,4 +1,4 @@
-import { CancellationScope, condition, isCancellation, log, workflowInfo } from '@temporalio/workflow';
+import { ActivityFailure, CancellationScope, condition, isCancellation, log, workflowInfo } from '@temporalio/workflow';
 import { encodeRows, headlineOf } from '../domain/campaign/headline.js';
 import type { JournalEvent } from '../domain/campaign/journal.js';
 import type { CampaignState, Ref, Wait, WaitSubject } from '../domain/campaign/state.js';
@@ -76,7 +76,8 @@ export class Run {
     try {
       return await scope.run(work);
     } catch (error) {
-      throw this.redirected && isCancellation(error) ? new Interrupted() : error;
+      // Cancelled work is not retried, so it may also end on a passing fault, or on the timeout of a dead worker.
+      throw this.redirected && (isCancellation(error) || error instanceof ActivityFailure) ? new Interrupted() : error;
     } finally {
       this.readOnlyWork.delete(scope);
     }

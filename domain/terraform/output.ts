@@ -4,7 +4,10 @@ import type { Diagnostic } from '../diagnostic.js';
 export interface StreamEvent {
   type?: string;
   '@message'?: string;
-  diagnostic?: Omit<Diagnostic, 'file' | 'line'> & { range?: { filename: string; start: { line: number } } };
+  diagnostic?: Omit<Diagnostic, 'file' | 'line' | 'detail'> & {
+    detail?: string;
+    range?: { filename: string; start: { line: number } };
+  };
   hook?: { resource?: { addr: string }; action?: string };
   changes?: { operation?: string };
 }

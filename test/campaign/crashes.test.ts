@@ -91,10 +91,8 @@ test.each(['SIGKILL', 'SIGINT'] as const)(
       await until('the plan may go on', () => mayPlan);
     });
     const surveyed = new Campaign(lab.tfwave, `planning-${signal.toLowerCase()}`, planning.estate);
-    const [campaign] = await Promise.all([
-      midApply(applying.estate),
-      lab.tfwave.start(await surveyed.contractFile(toRandom39()), { id: surveyed.id }),
-    ]);
+    await lab.tfwave.start(await surveyed.contractFile(toRandom39()), { id: surveyed.id });
+    const campaign = await midApply(applying.estate);
     await until('the plan holds its lock', () => isPlanning);
 
     kill(-up.pid!, signal);
@@ -120,6 +118,24 @@ test.each(['SIGKILL', 'SIGINT'] as const)(
     ]);
   },
 );
+
+test('a pause that meets the step of a dead worker holds, and the campaign lives on', async () => {
+  const { estate, hook } = await estateOn('s3', '');
+  let [isReading, mayRead] = [false, false];
+  hook(() => {
+    isReading = true;
+    return until('the survey may go on', () => mayRead);
+  });
+  const campaign = new Campaign(lab.tfwave, 'orphaned', estate);
+  await lab.tfwave.start(await campaign.contractFile(toRandom39()), { id: campaign.id });
+  await until('the survey has begun', () => isReading);
+  kill((await holderOf(lab.home, 'up'))!.pid!);
+  mayRead = true;
+  await Promise.all([lab.cli(['up', '--detach']), campaign.attempt('pause')]);
+
+  await until('it is paused', async () => (await campaign.wait()).reason?.includes('Paused by'));
+  expect((await campaign.decide('resume')).waitingFor).toBe('approval');
+});
 
 test('a Terraform killed on s3 pauses with what was in flight and the lock, and a new plan needs a new approval', async () => {
   const { estate, bucket } = await estateOn('s3');
@@ -267,10 +283,8 @@ test.each(['CLI', 'identity'])('another %s means a new survey, and the approval 
     await symlink(findProgram('terraform', env)!, join(bin, 'terraform'));
   };
   await mkdir(bin);
-  await Promise.all([
-    useCli(what === 'CLI' ? await withCliVersion(lab.env, 'terraform', '1.5.7') : lab.env),
-    writeFile(role, 'the-first-role'),
-  ]);
+  await useCli(what === 'CLI' ? await withCliVersion(lab.env, 'terraform', '1.5.7') : lab.env);
+  await writeFile(role, 'the-first-role');
   const stacks = [{ name: 'dev', env: { PATH: `${bin}:${lab.env.PATH}`, ROLE: { from_file: role } } }];
   const campaign = await lab.start(estate, toRandom39({ stacks }));
 
