@@ -66,7 +66,15 @@ async function standings(link: Link): Promise<Standing[]> {
     return await fromServer(link);
   } catch (error) {
     if (!isNotRunning(error)) throw asTfwaveError(error);
-    const { home } = link.settings;
+    const { home, env } = link.settings;
+    // A pipeline that has lost its Temporal settings would otherwise find every stack free.
+    if (env.CI && !env.TFWAVE_HOME) {
+      throw new TfwaveError(
+        'cannot-tell',
+        'This CI job names no Temporal server.',
+        'Set TEMPORAL_ADDRESS, or TFWAVE_HOME for an embedded one.',
+      );
+    }
     const ids = await campaignsOnDisk(home);
     return (await Promise.all(ids.map((id) => fromDisk(home, id, 'tfwave up --detach')))).flat();
   }

@@ -8,6 +8,7 @@ import { findProgram } from '../activities/toolchain/find-program.js';
 import { installAdvice } from '../activities/toolchain/tools.js';
 import { messageOf, TfwaveError } from '../domain/errors.js';
 import { connect, type TemporalConnection } from './connection.js';
+import { pollersOf } from './pollers.js';
 import { holderOf } from './process-lock.js';
 import type { Settings } from './settings.js';
 import { externalTarget } from './target.js';
@@ -19,9 +20,6 @@ export type Finding = Outcome & { name: string };
 const MIN_NODE = '20.12.0';
 /** Two releases of a large provider, and room for plans and backups. */
 const LOW_DISK_BYTES = 2 * 2 ** 30;
-/** A worker renews its poll every minute, and Temporal lists it for five. */
-const POLL_AGE_SECONDS = 90;
-const ACTIVITY_QUEUE = 2;
 
 const ok = (detail: string): Outcome => ({ status: 'ok', detail });
 const warn = (detail: string, next: string): Outcome => ({ status: 'warn', detail, next });
@@ -106,20 +104,10 @@ async function checkHome(home: string): Promise<Outcome> {
 }
 
 async function checkWorker({ client, embedded }: TemporalConnection, { home, taskQueue }: Settings): Promise<Outcome> {
-  const request = {
-    namespace: client.options.namespace,
-    taskQueue: { name: taskQueue },
-    taskQueueType: ACTIVITY_QUEUE,
-  };
-  const { pollers } = await client.withDeadline(Date.now() + 5000, () =>
-    client.workflowService.describeTaskQueue(request),
-  );
-  const recent = pollers.filter(
-    (poller) => Date.now() / 1000 - Number(poller.lastAccessTime?.seconds) < POLL_AGE_SECONDS,
-  );
+  const pollers = await pollersOf(client, taskQueue);
   if (embedded && !(await holderOf(home, 'up')))
     return fail('the embedded server has lost its worker', 'tfwave up --detach');
-  if (recent.length > 0) return ok(`${recent.map((poller) => poller.identity).join(', ')} on ${taskQueue}`);
+  if (pollers.length > 0) return ok(`${pollers.join(', ')} on ${taskQueue}`);
   return fail(`none polls the task queue ${taskQueue}`, 'Check TFWAVE_TASK_QUEUE, or run `tfwave worker`.');
 }
 

@@ -1,7 +1,7 @@
 import { ApplicationFailure } from '@temporalio/workflow';
 import { forgetRejectedPlans } from '../domain/campaign/decide-on-gate.js';
 import { withdrawExplanations } from '../domain/campaign/gates.js';
-import { forgetDownstreamPlans, members } from '../domain/campaign/stacks.js';
+import { dependencyLayers, forgetDownstreamPlans, members } from '../domain/campaign/stacks.js';
 import type { Direction, StackProgress } from '../domain/campaign/state.js';
 import { describeProblems } from '../domain/campaign/waits.js';
 import { reviewCampaign, surveyStack } from './activities.js';
@@ -20,10 +20,13 @@ export async function survey(run: Run, direction: Direction): Promise<void> {
   forgetDownstreamPlans(state);
   const stacks = members(state, direction);
   const pending = stacks.filter(({ step, problem }) => step === 'pending' && !problem);
-  await forEachStack(run, pending, state.parallel * QUEUED_PER_SLOT, async (stack) => {
-    state.reviewIsStale = true;
-    await surveyOne(run, stack);
-  });
+  // Upstream first, so that its secrets are known when a stack that reads them is surveyed.
+  for (const layer of dependencyLayers(pending)) {
+    await forEachStack(run, layer, state.parallel * QUEUED_PER_SLOT, async (stack) => {
+      state.reviewIsStale = true;
+      await surveyOne(run, stack);
+    });
+  }
   if (!state.review && direction === 'forward' && stacks.length > 0 && stacks.every(hasNoState)) {
     // Most likely the wrong checkout or backend. That is bad input, so the id is set free again.
     throw ApplicationFailure.nonRetryable(describeProblems(stacks), NO_STATE_AT_ALL, 'Then start the campaign again.');

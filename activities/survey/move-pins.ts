@@ -42,7 +42,7 @@ export async function movePins(
     if (!holding) throw error;
     throw new TfwaveError(
       'module-holds-back',
-      `The module ${holding.name} (${pinOf(holding)}) asks for "${holding.constraint}", which excludes the candidate.`,
+      `${holding.name} (${pinOf(holding)}) asks for "${holding.constraint}", which excludes the candidate.`,
       'Upgrade that module first, or in change.fixes.',
     );
   }

@@ -14,7 +14,7 @@ const FORGE_TOKEN = /^TFWAVE_GIT(HUB|LAB)_TOKEN$/;
 /** Variables that say who Terraform is, where it acts, or what it is given. */
 const IDENTIFYING = /^(AWS_|ARM_|AZURE_|GOOGLE_|GCLOUD_|CLOUDSDK_|KUBE|VAULT_|PG|TF_|USER$|HOME$)/;
 
-export function workerEnvironment({ env, home }: Host): NodeJS.ProcessEnv {
+export function workerEnvironment({ env, home }: Pick<Host, 'env' | 'home'>): NodeJS.ProcessEnv {
   const inherited = Object.entries(env).filter(([name]) => !isControlledVariable(name) && !WITHHELD.test(name));
   return {
     // A provider's start is mostly garbage collection. A user's own setting of either wins over both.

@@ -8,6 +8,7 @@ import { cancellation, reportProgress } from '../boundary.js';
 import { type Dossier, readDossier, slugOf, writeDossier } from '../evidence/dossier.js';
 import { type Campaign, type FrozenStack, openCampaign } from '../evidence/frozen.js';
 import { withFileLock } from '../files/file-lock.js';
+import { fewAtATime } from '../files/file-sources.js';
 import { type Host, type StackRef, workFolder } from '../host.js';
 import { runCommand } from '../terraform/command.js';
 import { stackEnvironment } from '../terraform/environment.js';
@@ -133,8 +134,12 @@ export async function withSession<T>(host: Host, ref: StackRef, work: (session: 
     async (lock) => {
       const dossier = await readDossier(campaign.store, stack.name);
       const session = new Session(host, campaign, stack, dossier, folder, lock);
-      const secrets = dossier.surveys.findLast((survey) => survey.secrets)?.secrets;
-      if (secrets) session.hide(await campaign.store.json<string[]>(secrets));
+      // A secret loses its mark when it is read from another stack's outputs.
+      const upstream = await fewAtATime.map(stack.dependsOn, (name) => readDossier(campaign.store, name));
+      for (const { surveys } of [dossier, ...upstream]) {
+        const secrets = surveys.findLast((survey) => survey.secrets)?.secrets;
+        if (secrets) session.hide(await campaign.store.json<string[]>(secrets));
+      }
       return work(session);
     },
     cancellation(),

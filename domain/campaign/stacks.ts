@@ -70,7 +70,7 @@ export function applyOrder(state: CampaignState, stacks: StackProgress[], direct
   return direction === 'forward' ? groups : groups.reverse();
 }
 
-function dependencyLayers(stacks: StackProgress[]): StackProgress[][] {
+export function dependencyLayers(stacks: StackProgress[]): StackProgress[][] {
   const layers: StackProgress[][] = [];
   for (let left = stacks; left.length > 0; ) {
     const unplaced = new Set(left.map((stack) => stack.name));

@@ -103,3 +103,20 @@ test("planted secrets reach neither Temporal's database, nor a log, nor any outp
   );
   expect(evidence.filter((_, index) => modes[index] !== 0)).toEqual([]);
 });
+
+test("a secret stays hidden in a stack that reads it, unmarked, from another's outputs", async () => {
+  const pet = 'resource "random_pet" "name" {}\n';
+  const source = `${pet}output "dsn" {\n  value     = "${PLANTED.old}"\n  sensitive = true\n}\n`;
+  const estate = await lab.estate({ random: '3.6.3' }, { source, app: pet });
+  await estate.commit({
+    'app/reader.tf': `data "terraform_remote_state" "source" {
+  backend = "local"
+  config  = { path = "../source/terraform.tfstate" }
+}
+resource "terraform_data" "copy" { input = data.terraform_remote_state.source.outputs.dsn }`,
+  });
+  const { id } = await lab.start(estate, upgrade('random', '3.9.0', ['app', 'source']));
+  const shown = JSON.stringify([await lab.tfwave.show(id, 'app'), await lab.tfwave.planText(id, 'app')]);
+  expect(shown).toContain('terraform_data.copy');
+  expect(shown).not.toContain(PLANTED.old);
+});

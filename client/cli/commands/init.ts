@@ -1,4 +1,4 @@
-import { relative } from 'node:path';
+import { dirname, relative } from 'node:path';
 import type { Note } from '../../../domain/proposal/notes.js';
 import { counted, listed, shortened } from '../../../domain/wording.js';
 import { type Initialised, type InitOptions, init } from '../../init.js';
@@ -16,12 +16,15 @@ const some = (names: string[]) =>
   );
 const noteLine = ({ message, subjects }: Note) => `${message}: ${some(subjects)}`;
 
-function nextSteps({ notes }: Initialised, file: string): NextStep[] {
+function nextSteps({ notes, engine }: Initialised, file: string): NextStep[] {
   const survey = {
     purpose: 'see what the upgrade would do',
     command: commandLine('tfwave', 'start', file, '--survey-only'),
   };
-  const lock = { purpose: 'propose the missing lockfiles', command: commandLine('tfwave', 'lock', file) };
+  const lock = {
+    purpose: 'propose the missing lockfiles',
+    command: commandLine('tfwave', 'lock', dirname(file), ...(engine === 'tofu' ? ['--tofu'] : [])),
+  };
   return notes.some(({ code }) => code === 'no-lockfile') ? [lock, survey] : [survey];
 }
 

@@ -26,6 +26,19 @@ export const operator: CommandGroup = {
       examples: ['tfwave init', "tfwave init envs --provider hashicorp/aws --to '~> 6.0'"],
     },
     {
+      usage: 'lock [dir]',
+      summary: 'Propose lockfiles for the roots that commit none',
+      details:
+        'It writes them to the branch tfwave-lockfiles. A version comes from --pin, a lockfile in your own tree, or an exact constraint, and is never guessed. Exits 2 when a root is left out.',
+      options: [
+        ['--pin <provider=version...>', 'the version in use'],
+        ['--newest', 'for the rest, take what init chooses today'],
+        ['--platform <platform...>', 'add hashes for these platforms too'],
+        ['--tofu', 'use OpenTofu'],
+      ],
+      examples: ['tfwave lock --pin hashicorp/aws=5.100.0 --platform darwin_arm64'],
+    },
+    {
       usage: 'start <file>',
       summary: 'Freeze a contract and survey every stack',
       details:
