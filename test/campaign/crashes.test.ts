@@ -6,6 +6,8 @@ import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { execa, execaSync } from 'execa';
 import { readDossier } from '../../activities/evidence/dossier.js';
 import { EvidenceStore } from '../../activities/evidence/store.js';
+import { withFileLock } from '../../activities/files/file-lock.js';
+import { runCommand } from '../../activities/terraform/command.js';
 import { findProgram } from '../../activities/toolchain/find-program.js';
 import { holderOf } from '../../worker/process-lock.js';
 import { backend, newBucket, startGateway } from '../support/backends.js';
@@ -373,6 +375,15 @@ async function onASmallDisk(
       await resolve(campaign, 'applied');
       expect((await campaign.finish()).state).toBe('completed');
       expect([estate.effects(), await estate.plansClean('dev')]).toEqual([['first', 'second'], true]);
+    }));
+
+  test("a command's lost output is not taken for an empty answer", () =>
+    onASmallDisk(async ({ folder, fill }) => {
+      await fill();
+      const invocation = { binary: 'terraform', args: ['version'], cwd: folder, env: lab.env };
+      const signal = new AbortController().signal;
+      const run = (lock: number) => runCommand(invocation, { scratch: join(folder, 'command'), lock, signal });
+      await expect(withFileLock(join(folder, 'lock'), run)).rejects.toMatchObject({ code: 'disk-full' });
     }));
 
   test('a home that fills up during an apply loses nothing', () =>
