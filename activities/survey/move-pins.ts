@@ -6,7 +6,6 @@ import { listed } from '../../domain/wording.js';
 import type { Pins } from '../evidence/frozen.js';
 import { entryForRoot, findLockEntry, type LockEntry, movedProviders } from '../hcl/lockfile.js';
 import { lockConstraints, modulesHoldingBack } from '../hcl/move-constraints.js';
-import { CommandFailure } from '../terraform/terraform.js';
 import type { Layout } from '../workspace/layout.js';
 import type { Session } from '../workspace/session.js';
 import type { WorkingCopy } from '../workspace/working-copy.js';
@@ -16,7 +15,7 @@ export async function movePins(
   session: Session,
   copy: WorkingCopy,
   layout: Layout,
-  before: LockEntry[],
+  before: { locked: LockEntry[]; isBuilt: boolean },
 ): Promise<Pins> {
   const { contract, base } = session.campaign.frozen;
   const { wanted, overtaken } = layout;
@@ -34,21 +33,20 @@ export async function movePins(
     provider: source,
     version,
   });
-  try {
-    await copy.build(layout, { keepModules: true });
-  } catch (error) {
-    const suspects = error instanceof CommandFailure ? wanted.providers : [];
-    const [holding] = (await Promise.all(suspects.map((entry) => modulesHoldingBack(inCopy(entry))))).flat();
-    if (!holding) throw error;
+  const refuseHoldingBack = async () => {
+    const [holding] = (await Promise.all(wanted.providers.map((entry) => modulesHoldingBack(inCopy(entry))))).flat();
+    if (!holding) return;
     throw new TfwaveError(
       'module-holds-back',
       `${holding.name} (${pinOf(holding)}) asks for "${holding.constraint}", which excludes the candidate.`,
       'Upgrade that module first, or in change.fixes.',
     );
-  }
+  };
+  // Naming the module says more than the error of an `init` that failed on it.
+  await (before.isBuilt ? copy.moveTo(layout) : copy.build(layout)).finally(refuseHoldingBack);
 
   const after = await copy.lockEntries();
-  const moved = movedProviders(before, after, ...wanted.providers.map(({ source }) => source));
+  const moved = movedProviders(before.locked, after, ...wanted.providers.map(({ source }) => source));
   if (moved.length > 0) {
     throw new TfwaveError(
       'provider-moved',

@@ -1,12 +1,15 @@
 import { existsSync } from 'node:fs';
 import { cp } from 'node:fs/promises';
 import { join } from 'node:path';
+import { canonicalJson } from '../../domain/hashes.js';
+import { readingQuestions } from '../../domain/terraform/reading-questions.js';
 import { providerContent, withCheckResults } from '../../domain/terraform/state.js';
 import { CommandFailure, isConfigurationFault } from '../terraform/terraform.js';
 import type { Layout } from '../workspace/layout.js';
 import type { Session } from '../workspace/session.js';
 import { type State, WorkingCopy } from '../workspace/working-copy.js';
 import { embeddedState, type MadePlan } from './make-plan.js';
+import { shareRehearsal } from './shared-answers.js';
 
 const STEP = 'return-path rehearsal';
 
@@ -27,11 +30,18 @@ export async function rehearse(session: Session, { before, after, state, baselin
     };
   }
   const old = baseline && embeddedState(baseline.file);
-  const rehearsed = providerContent(next);
-  // If the old provider has just written the very same thing itself, there is no question to ask.
-  const reads =
-    (old !== undefined && providerContent(old) === rehearsed) || (await oldToolchainReads(session, before, next));
-  return { reads, rehearsed };
+  const ask = () => oldToolchainReads(session, before, next);
+  const toolchain = canonicalJson([
+    before.from.providers.map(({ version }) => version),
+    before.lock.entries.map(({ source, version }) => [source, version]),
+    baseline?.plan.cliVersion,
+  ]);
+  const questions =
+    old === undefined ? undefined : readingQuestions(old, next).map((question) => `${toolchain} ${question}`);
+  return {
+    reads: await (questions ? shareRehearsal(session.campaign, questions, ask) : ask()),
+    rehearsed: providerContent(next),
+  };
 }
 
 export async function oldToolchainReads(session: Session, baseline: Layout, state: string): Promise<boolean> {

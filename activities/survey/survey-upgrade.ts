@@ -33,7 +33,7 @@ export async function surveyUpgrade(session: Session, draft: Draft): Promise<Sur
   session.step('candidate init');
   const after = await layOut(session, commit, 'candidate');
   const fingerprint = await fingerprintOf(after, campaign.key);
-  const to = await movePins(session, copy, after, baseline.locked);
+  const to = await movePins(session, copy, after, { locked: baseline.locked, isBuilt: !earlier });
   const state = baseline.state ?? (await stateToPlanOn(session, copy));
   await refuseMockOutputs(session, copy);
   const { made, comparison, volatile } = await planAndCompare(session, copy, baseline, 'forward');

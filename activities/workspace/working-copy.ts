@@ -9,7 +9,7 @@ import { readIfThere } from '../files/read-if-there.js';
 import { git } from '../git/git.js';
 import { type LockEntry, readLockfile } from '../hcl/lockfile.js';
 import { readModules } from '../hcl/read-module.js';
-import { initWithCache } from '../terraform/plugin-cache.js';
+import { initWithCache, linkFromCache } from '../terraform/plugin-cache.js';
 import type { Terraform } from '../terraform/terraform.js';
 import type { Cli } from '../terraform/version.js';
 import {
@@ -21,6 +21,7 @@ import {
   resolvedBackend,
   stateFileOf,
 } from './backend.js';
+import { withLockEntries } from './lock.js';
 import type { Layout } from './layout.js';
 import type { Session } from './session.js';
 import type { Side } from './trees.js';
@@ -94,7 +95,7 @@ export class WorkingCopy {
   async build(layout: Layout, { keepModules = false } = {}): Promise<void> {
     const { stack, campaign } = this.session;
     const { repository, contract } = campaign.frozen;
-    await this.write(layout, keepModules);
+    await this.write(layout, keepModules ? this.downloads : undefined);
     // Read from the copy, as a git-ignored file may be what configures the backend.
     const written = (await readModules(this.top, stack.root, contract.engine))[0]?.backend;
     refuseRemoteExecution(stack.root, written);
@@ -120,9 +121,27 @@ export class WorkingCopy {
     await this.useLocal({ path: inRepository(path), workspaceDir: inRepository(workspaceDir) });
   }
 
+  /**
+   * Goes from the baseline that was just built to the candidate. Where only lock entries differ, the backend and the
+   * modules stay as `init` left them, and it need not run again: the plan itself checks the lockfile and the packages.
+   */
+  async moveTo(layout: Layout): Promise<void> {
+    const { host, campaign } = this.session;
+    const { local, cli } = this.setup;
+    const lockfile = await this.lockfile();
+    const onlyLocksDiffer = lockfile !== '' && !this.isUnit && cli === layout.cli && campaign.frozen.fixes.length === 0;
+    if (!onlyLocksDiffer || !(await linkFromCache(host.home, this.directory, layout.wanted.providers))) {
+      return this.build(layout, { keepModules: true });
+    }
+    await this.write(layout, join(this.directory, '.terraform'));
+    await writeFile(join(this.directory, LOCKFILE), await withLockEntries(lockfile, layout.wanted.providers));
+    this.setup.local = local;
+    if (local) await pointAtLocalState(this.directory, local);
+  }
+
   /** A toolchain on a state of its own, for a rehearsal that cannot touch the real one. */
   async buildOn(layout: Layout, state: string, prepare: () => Promise<void>): Promise<void> {
-    await this.write(layout, false);
+    await this.write(layout);
     await prepare();
     const local = localStateIn(join(this.folder, 'state'), {});
     // OpenTofu may insist on an encrypted state, and `state push` encrypts it as the root is configured to.
@@ -142,11 +161,11 @@ export class WorkingCopy {
     if (isPushed) await (await this.terraform()).pushState(file);
   }
 
-  private async write(layout: Layout, keepModules: boolean): Promise<void> {
+  private async write(layout: Layout, keep?: string): Promise<void> {
     await rm(`${this.folder}.json`, { force: true });
     if (this.setup.unpacked) await forgetBackend(this.setup.unpacked);
     this.setup = { side: layout.side, cli: layout.cli };
-    await writeCopy(this.folder, this.top, layout, keepModules ? this.downloads : undefined);
+    await writeCopy(this.folder, this.top, layout, keep);
     await this.relink(layout);
     // Terragrunt's get_repo_root() asks git.
     if (this.isUnit) await git(this.top, ['init', '--quiet', '--template=']);
@@ -167,8 +186,14 @@ export class WorkingCopy {
     const { host, signal } = this.session;
     const terraform = await this.withNoWorkspace();
     const step = `${this.setup.side} init`;
-    const init = async (engine: Terraform) =>
-      initWithCache(host.home, await this.lockEntries(), () => engine.init(step, backendConfig), signal);
+    const init = async (engine: Terraform) => {
+      const entries = await this.lockEntries();
+      const linkAndInit = async () => {
+        if (!this.isUnit) await linkFromCache(host.home, this.directory, entries);
+        await engine.init(step, backendConfig);
+      };
+      await initWithCache(host.home, entries, linkAndInit, signal);
+    };
     // Terragrunt's own init would pass the unit's backend settings, and so undo the redirection.
     const bypassesTerragrunt = this.isUnit && this.setup.local !== undefined;
     await (bypassesTerragrunt ? terraform.getModules(step) : init(terraform));
