@@ -1,4 +1,3 @@
-import { randomBytes } from 'node:crypto';
 import { type Explanation, explainPlans } from '../domain/attribution/compare-plans.js';
 import type { Fleet, Review, Verdict } from '../domain/causes/cause.js';
 import { reviewFleet } from '../domain/causes/review-fleet.js';
@@ -21,8 +20,8 @@ export interface DiffRules extends Pick<Fleet, 'allowed' | 'block' | 'risks'> {
 
 /** Judges a provider upgrade from two plans of one stack. It needs no server and no Terraform. */
 export function diffPlans(baseline: Plan, candidate: Plan, rules: DiffRules = {}): Diff {
-  // Nobody keeps the key, so the fingerprints in the output tell nothing about a secret.
-  const explanation = explainPlans({ baseline, candidate, key: randomBytes(32).toString('hex') });
+  // Nothing is approved here, so nothing is fingerprinted, and the same plans give the same output.
+  const explanation = explainPlans({ baseline, candidate });
   const inventory = { types: [], modules: [], providers: [] };
   const comparison = { ...explanation, inventory, digestLines: [], unsettled: false };
   const { changes, outputs, vanished, dataSources, rewritten, lockOuts, concerns } = comparison;
@@ -51,9 +50,10 @@ export function diffPlans(baseline: Plan, candidate: Plan, rules: DiffRules = {}
   };
 }
 
-/** 0: nothing for a person; 2: drift or review; 3: block. */
+/** 0: nothing for a person; 2: drift or review; 3: block, or drift that a `block` rule names. */
 export function exitCodeOf({ causes }: Diff): number {
   const open = causes.filter(({ needs }) => needs !== 'nothing');
   if (open.some(({ origin, needs }) => origin !== 'drift' && needs !== 'explanation')) return 3;
+  if (open.some(({ members }) => members.some(({ blockedByRule }) => blockedByRule))) return 3;
   return open.length > 0 ? 2 : 0;
 }

@@ -25,7 +25,6 @@ export function judgeSecondPlan({
   const { changes, outputs, concerns } = explainPlans({
     baseline,
     candidate: second,
-    key: '',
     volatile,
     stateMoved: true,
   });

@@ -1,5 +1,8 @@
 import { inspect } from 'node:util';
 import { messageOf, TfwaveError } from '../../domain/errors.js';
+import { printable } from '../../domain/report/printable.js';
+
+export { printable };
 
 export interface OutputOptions {
   json?: boolean;
@@ -37,12 +40,6 @@ export function printError(error: unknown, { json }: OutputOptions): void {
   else note(printable(`Error: ${message} [${code}]\nNext: ${next}`));
   if (process.env.TFWAVE_DEBUG === '1') note(printable(inspect(error)));
 }
-
-/** Spells out control characters other than newline and tab, so that text cannot drive the terminal. */
-export const printable = (text: string): string =>
-  text
-    .replaceAll('\r\n', '\n')
-    .replace(/(?![\n\t])[\p{Cc}\p{Bidi_Control}]/gu, (c) => `\\u${c.charCodeAt(0).toString(16).padStart(4, '0')}`);
 
 /** A reader such as `head` may leave early. The command still finishes, and keeps its exit code. */
 export function ignoreClosedPipes(): void {

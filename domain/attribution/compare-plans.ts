@@ -1,6 +1,7 @@
 import type { Diagnostic } from '../diagnostic.js';
 import { changesAndOutputs, objectKey, type Plan } from '../plan/plan.js';
 import { byText, dotted } from '../plan/value.js';
+import { createRiskTable } from '../risk/risk-table.js';
 import type { Comparison, ResourceChange } from './comparison.js';
 import { newWarnings, planConcerns } from './concerns.js';
 import { actionOf, type Context, describeChange, describeVanished } from './describe-change.js';
@@ -21,8 +22,8 @@ export { volatilePaths } from './volatile.js';
 export interface PlansToCompare {
   baseline: Plan;
   candidate: Plan;
-  /** Keys the fingerprints. */
-  key: string;
+  /** Keys the fingerprints. Without it they are empty. */
+  key?: string;
   warnings?: { baseline: Diagnostic[]; candidate: Diagnostic[] };
   /** Values to hide besides those that the plans mark. */
   secrets?: string[];
@@ -70,20 +71,33 @@ const contextOf = ({
   stateMoved,
   volatile: new Set(volatile),
   display: createDisplay([baseline, candidate], secrets),
-  fingerprint: fingerprinter(key),
+  fingerprint: key === undefined ? () => '' : fingerprinter(key),
+  builtInRisks: createRiskTable([]),
 });
 
 /** The part of a comparison that says what differs, without what only a campaign needs. */
 export type Explanation = Omit<Comparison, 'inventory' | 'digestLines' | 'unsettled'>;
 
-export function explainPlans(input: PlansToCompare): Explanation {
-  const context = contextOf(input);
+/** Runs last, as objects are matched and traced by their real addresses. */
+function hideInstanceKeys(explanation: Explanation, { display }: Context): Explanation {
+  const hide = (item: Partial<Record<'address' | 'previousAddress' | 'causedBy', string>>) => {
+    for (const name of ['address', 'previousAddress', 'causedBy'] as const) {
+      if (item[name]) item[name] = display.address(item[name]);
+    }
+  };
+  for (const item of Object.values(explanation).flat()) {
+    hide(item);
+    if ('attributes' in item) item.attributes.forEach(hide);
+  }
+  return explanation;
+}
+
+function explain(context: Context, warnings: PlansToCompare['warnings']): Explanation {
   const { baseline, candidate, stateMoved } = context;
-  const { warnings } = input;
   const { planned, vanished } = compareChanges(context);
   const readings = compareReadings(context);
   traceKnockOns(candidate, planned, readings.newValues);
-  return {
+  const explanation = {
     changes: planned.filter(({ type }) => type !== 'output'),
     outputs: planned.filter(({ type }) => type === 'output'),
     vanished,
@@ -95,14 +109,17 @@ export function explainPlans(input: PlansToCompare): Explanation {
     ),
     newWarnings: warnings ? newWarnings(warnings, context.display.text) : [],
   };
+  return hideInstanceKeys(explanation, context);
 }
 
+export const explainPlans = (input: PlansToCompare): Explanation => explain(contextOf(input), input.warnings);
+
 /** Says of every difference between two plans of one stack whether the upgrade or drift is behind it. */
-export function comparePlans(input: PlansToCompare): Comparison {
+export function comparePlans(input: PlansToCompare & { key: string }): Comparison {
   const context = contextOf(input);
   const { baseline, candidate } = context;
   return {
-    ...explainPlans(input),
+    ...explain(context, input.warnings),
     inventory: inventoryOf(candidate),
     digestLines: digestLines(context),
     unsettled: volatilePaths(baseline, candidate).some((key) => !context.volatile.has(key)),

@@ -1,5 +1,6 @@
 import type { Diagnostic } from '../diagnostic.js';
 import type { Action } from '../plan/plan.js';
+import type { Risk } from '../risk/risk-table.js';
 
 export type Origin = 'drift' | 'upgrade' | 'both';
 
@@ -39,6 +40,8 @@ export interface AttributeChange extends ShownValues {
   details?: ShownValues[];
   /** The attributes that change inside a block, for the risk tables. */
   touches?: string[];
+  /** What the built-in risk tables say of the names that are not shown, such as those under a sensitive mark. */
+  hiddenRisks?: Risk[];
   /** The address whose change leads to this one. */
   causedBy?: string;
   fingerprint: string;

@@ -1,12 +1,30 @@
 import type { Diagnostic } from '../diagnostic.js';
-import { changesAndOutputs } from '../plan/plan.js';
+import type { PlannedChange } from '../plan/plan.js';
 import { equal, type Value } from '../plan/value.js';
 import type { Redactor } from '../redaction/redactor.js';
 import { shortened } from '../wording.js';
 import type { Concern, ConcernKind, Origin } from './comparison.js';
 import type { Context } from './describe-change.js';
+import { differences } from './differences.js';
+import { alike } from './meaning.js';
 
 const MODES = new Set(['managed', 'data', 'ephemeral', 'output']);
+
+const DATA_ACTIONS = new Set(['no-op', 'read', 'delete', 'move']);
+
+function oddityOf(change: PlannedChange, quoted: (text: string) => string): string | undefined {
+  const { action, steps, mode, before, after } = change;
+  if (
+    action === 'unrecognised' ||
+    (mode === 'data' ? !DATA_ACTIONS.has(action) : action === 'read' && mode === 'managed')
+  ) {
+    return `an action that tfwave does not know: ${quoted(steps)}`;
+  }
+  if (action !== 'no-op' && !MODES.has(mode)) return `a kind of resource that tfwave does not know: ${quoted(mode)}`;
+  const idle = steps === 'no-op' && before !== null && after !== null && (mode === 'managed' || mode === 'output');
+  const differs = () => differences(before, after).some((d) => d.before !== undefined && !alike(d.before, d.after));
+  return idle && differs() ? 'a value that changes, though no action is planned' : undefined;
+}
 
 /** What is wrong with the plans as a whole, and what they do outside their resource changes. */
 export function planConcerns({ baseline, candidate, stateMoved, fingerprint, display }: Context): Concern[] {
@@ -23,17 +41,20 @@ export function planConcerns({ baseline, candidate, stateMoved, fingerprint, dis
   for (const [name, section] of candidate.unrecognised) {
     report('unrecognised', '', `The plan has a section that tfwave does not know: ${quoted(name)}`, section);
   }
-  for (const [key, { action, steps, mode, before, after }] of changesAndOutputs(candidate)) {
-    if (action === 'unrecognised' || (action === 'read' && mode === 'managed')) {
-      report('unrecognised', key, `The plan has an action that tfwave does not know: ${quoted(steps)}`, [
-        before,
-        after,
-      ]);
-    } else if (action !== 'no-op' && !MODES.has(mode)) {
-      report('unrecognised', key, `The plan has a kind of resource that tfwave does not know: ${quoted(mode)}`, after);
+  const strange = new Set<string>();
+  // What the old provider would do is unknown too if its plan is, and with it what has vanished.
+  for (const plan of stateMoved ? [candidate] : [candidate, baseline]) {
+    for (const changes of [plan.changes, plan.outputs]) {
+      changes.forEach((change, key) => {
+        const oddity = oddityOf(change, quoted);
+        if (!oddity || strange.has(key)) return;
+        strange.add(key);
+        const name = plan === candidate ? 'plan' : 'baseline plan';
+        report('unrecognised', key, `The ${name} has ${oddity}`, [change.before, change.after]);
+      });
     }
   }
-  const moved = new Set([...candidate.changes.values()].map((change) => change.previousAddress));
+  const moved = new Set(Array.from(candidate.changes.values(), (change) => change.previousAddress));
   for (const [key, { mode, action }] of stateMoved ? [] : baseline.changes) {
     if (mode !== 'managed' || action !== 'no-op' || candidate.changes.has(key) || candidate.prior.has(key)) continue;
     if (moved.has(key)) continue;

@@ -1,5 +1,6 @@
 import type { Action, PlannedChange } from '../plan/plan.js';
-import { byText, canonical, child, overlap, textAt, type Value, withoutIndexes } from '../plan/value.js';
+import { byText, canonical, child, overlap, type Path, textAt, type Value, withoutIndexes } from '../plan/value.js';
+import type { Risk, RiskTable } from '../risk/risk-table.js';
 import type { AttributeChange, Origin, ResourceChange } from './comparison.js';
 import { type Difference, leaves, listDelta, plannedDifferences } from './differences.js';
 import type { Display } from './display.js';
@@ -13,6 +14,7 @@ import { isVolatile } from './volatile.js';
 export interface Context extends Pairing {
   display: Display;
   fingerprint: Fingerprinter;
+  builtInRisks: RiskTable;
 }
 
 export const actionOf = (change: PlannedChange | undefined): Action | undefined =>
@@ -26,17 +28,33 @@ export const actionOf = (change: PlannedChange | undefined): Action | undefined 
 
 const MAX_TOUCHES = 200;
 
-/** The attributes that really change inside a block or list. */
-function touchesOf(key: string, difference: Difference, display: Display): string[] | undefined {
+/** The paths of what really changes inside a block or list. */
+function innerPaths(difference: Difference): Path[] {
   const { path, before, after } = difference;
-  if (typeof before !== 'object' && typeof after !== 'object') return undefined;
+  if (typeof before !== 'object' && typeof after !== 'object') return [];
   const { removed, added } = listDelta(difference);
   const sides = removed.length + added.length > 0 ? [removed, added] : [before, after];
-  const names = leaves(sides)
+  return leaves(sides)
     .filter(([, value]) => !isBlank(value))
-    .map(([inner]) => withoutIndexes(display.path(key, [...path, ...inner.slice(1)])));
-  const inner = [...new Set(names)].filter((name) => name !== withoutIndexes(path));
-  return inner.length > 0 ? inner.sort().slice(0, MAX_TOUCHES) : undefined;
+    .map(([inner]) => [...path, ...inner.slice(1)]);
+}
+
+/** What the risk tables need to know of a change. A name that may not be shown is judged here, where it is known. */
+function namesOf({ key, change }: Pair, difference: Difference, { display, builtInRisks }: Context) {
+  const shownName = (path: Path) => withoutIndexes(display.path(key, path));
+  const attribute = shownName(difference.path);
+  const [touches, hidden] = [new Set<string>(), new Map<string, Risk>()];
+  for (const path of [difference.path, ...innerPaths(difference)]) {
+    const [name, shown] = [withoutIndexes(path), shownName(path)];
+    if (shown !== attribute && touches.size < MAX_TOUCHES) touches.add(shown);
+    if (shown === name && (shown === attribute || touches.has(shown))) continue;
+    for (const risk of builtInRisks(change.type, name)) hidden.set(risk.category, risk);
+  }
+  return {
+    attribute,
+    touches: touches.size > 0 ? [...touches].sort() : undefined,
+    hiddenRisks: hidden.size > 0 ? [...hidden.values()] : undefined,
+  };
 }
 
 /** What identifies the values of a change, for fingerprints. */
@@ -65,13 +83,12 @@ function describeAttribute(pair: Pair, difference: Attributed, context: Context)
   const escalated = difference.forces && !forcedBefore && difference.origin === 'drift';
   return {
     ...display.values(key, difference),
-    attribute: withoutIndexes(display.path(key, difference.path)),
+    ...namesOf(pair, difference, context),
     origin: escalated ? 'both' : difference.origin,
     ...kindOf(pair, difference, context),
     forcesReplacement: difference.forces ? forcesReplacement : undefined,
     baselineAfter: difference.old && display.values(key, difference.old).after,
     details: display.details(key, difference),
-    touches: touchesOf(key, difference, display),
     fingerprint: context.fingerprint(key, valuesOf(key, difference, context)),
   };
 }

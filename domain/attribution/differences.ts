@@ -1,4 +1,4 @@
-import { blockOf, expressionsAt, sourcesOf } from '../plan/configuration.js';
+import { blockOf, expressionsAt, literalsAt, sourcesOf } from '../plan/configuration.js';
 import type { Plan, PlannedChange } from '../plan/plan.js';
 import {
   canonical,
@@ -72,8 +72,9 @@ function collect(before: Value, after: Value, path: Path, found: Difference[]): 
   if (before === after) return;
   if (isMap(before) && isMap(after)) {
     for (const key in after) {
+      if (before[key] === after[key]) continue;
       const old = child(before, key);
-      if (old !== after[key] && !equal(old, after[key])) collect(old, after[key], [...path, key], found);
+      if (!equal(old, after[key])) collect(old, after[key], [...path, key], found);
     }
     for (const key in before) if (!Object.hasOwn(after, key)) collect(before[key], undefined, [...path, key], found);
   } else if (Array.isArray(before) && Array.isArray(after) && before.length === after.length) {
@@ -111,6 +112,9 @@ function isConfigured(plan: Plan, change: PlannedChange, { path, before }: Diffe
   if (change.mode === 'output') return true;
   const block = blockOf(plan, change.address);
   if (!block) return change.action === 'update' && !isBlank(before) && path[0] !== 'id';
+  const literals = literalsAt(block.expressions, path);
+  // A provider may fill in `""` or `[]`, as if it were unset.
+  if (literals.length > 0 && literals.every((literal) => !isBlank(literal))) return true;
   const expressions = expressionsAt(block, path).filter((node) => child(node, 'constant_value') === undefined);
   if (expressions.length === 0) return false;
   // An unset value that refers only to variables is usually a module passing null to a computed attribute.

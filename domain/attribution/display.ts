@@ -1,3 +1,4 @@
+import { INSTANCE_KEY } from '../plan/configuration.js';
 import { documentIn } from '../plan/parse-json.js';
 import type { Plan } from '../plan/plan.js';
 import {
@@ -11,8 +12,8 @@ import {
   type Value,
   isExactNumber,
 } from '../plan/value.js';
-import { createRedactor, DISTINCTIVE_LENGTH, REDACTED, type Redactor } from '../redaction/redactor.js';
-import { isSecretName, marksOfPlans, mergeMarks, secretsOfPlans } from '../redaction/secrets.js';
+import { createRedactor, DISTINCTIVE_LENGTH, REDACTED, type Redactor, WORD_LENGTH } from '../redaction/redactor.js';
+import { isSecretName, marksOfPlans, mergeMarks, secretsBySource } from '../redaction/secrets.js';
 import { shortened } from '../wording.js';
 import type { ShownValues } from './comparison.js';
 import { type Difference, differences, listDelta } from './differences.js';
@@ -20,10 +21,13 @@ import { isAbsent } from './meaning.js';
 
 const MAX_VALUE_LENGTH = 240;
 const MAX_DETAILS = 8;
+const LONGEST_WORD = 10;
 
 /** Turns real values into text. Nothing else in a comparison carries a value. */
 export interface Display {
   text: Redactor;
+  /** With `["(sensitive) 1"]` for a `for_each` key that holds a secret. The number tells such keys apart. */
+  address(address: string): string;
   /** The path as far as it may be shown: the keys of a sensitive map are part of the secret. */
   path(key: string, path: Path): Path;
   values(key: string, difference: Difference): ShownValues;
@@ -76,29 +80,48 @@ function write(value: Value, marks: Value, name: string, redact: Redactor | unde
 /** Values in clear and in full, for someone who may read the plans. */
 export const revealed = (value: Value): string => write(value, false, '', undefined);
 
+/** A secret that is an ordinary word, such as `password`, must not garble the attribute names that contain it. */
+function shownKey(key: string, redacted: string): string {
+  const hidden = key.length - redacted.replaceAll(REDACTED, '').length;
+  return /^[a-z_]+$/.test(key) && redacted !== REDACTED && hidden <= LONGEST_WORD ? key : redacted;
+}
+
 export function createDisplay(plans: Plan[], moreSecrets: string[]): Display {
   // Most stacks have nothing to show, so the plans are searched for secrets only on first use.
   let marksByKey: Map<string, Value> | undefined;
   let redactor: Redactor | undefined;
   const allMarks = () => (marksByKey ??= marksOfPlans(plans));
+  let found: ReturnType<typeof secretsBySource> | undefined;
+  const secrets = () => (found ??= secretsBySource(plans, allMarks()));
   const text: Redactor = (clear) =>
-    (redactor ??= createRedactor([...secretsOfPlans(plans, allMarks()), ...moreSecrets]))(clear);
+    (redactor ??= createRedactor([...secrets().own, ...secrets().ofOutputs, ...moreSecrets]))(clear);
+
+  // People and rules find objects by address, so there only a distinctive secret is hidden.
+  let keyRedactor: Redactor | undefined;
+  const hiddenKeys = new Map<string, string>();
+  const instanceKey = (key: string) => {
+    if (key.length < DISTINCTIVE_LENGTH + '[""]'.length || text(key) === key) return key;
+    keyRedactor ??= createRedactor(secrets().own.filter((secret) => secret.length >= DISTINCTIVE_LENGTH));
+    if (keyRedactor(key) === key) return key;
+    const shown = hiddenKeys.get(key) ?? `["${REDACTED} ${hiddenKeys.size + 1}"]`;
+    hiddenKeys.set(key, shown);
+    return shown;
+  };
 
   const pooledByKey = new Map<string, Value>();
   const follow = (key: string, path: Path) => {
     if (!pooledByKey.has(key)) pooledByKey.set(key, pooled(allMarks().get(key)));
     return followMarks(pooledByKey.get(key), path);
   };
-  // A secret that is an ordinary word must not garble the attribute names that the risk tables read.
   const safeKeys = new Map<string, string>();
   const safeKey = (key: string) => {
-    const safe = safeKeys.get(key) ?? (/^[a-z_]+$/.test(key) && text(key) !== REDACTED ? key : text(key));
+    const safe = safeKeys.get(key) ?? shownKey(key, text(key));
     safeKeys.set(key, safe);
     return safe;
   };
   const safeSteps = (path: Path, from: number) =>
     path.map((step, depth) =>
-      depth >= from && typeof step === 'string' && step.length >= DISTINCTIVE_LENGTH ? safeKey(step) : step,
+      depth >= from && typeof step === 'string' && step.length >= WORD_LENGTH ? safeKey(step) : step,
     );
   const show = (value: Value, marks: Value, path: Path) => {
     const name = path.findLast((step) => typeof step === 'string') ?? '';
@@ -108,6 +131,7 @@ export function createDisplay(plans: Plan[], moreSecrets: string[]): Display {
 
   return {
     text,
+    address: (address) => address.replace(INSTANCE_KEY, instanceKey),
     path,
     values(key, difference) {
       const { marks } = follow(key, difference.path);

@@ -1,11 +1,14 @@
 import type { Plan, StateObject } from '../plan/plan.js';
-import { byText, child, isExactNumber, isMap, scalarText, UNKNOWN, type Value } from '../plan/value.js';
+import { byText, child, equal, isExactNumber, isMap, scalarText, UNKNOWN, type Value } from '../plan/value.js';
 import type { LockOut } from './comparison.js';
 
 type Evidence = Pick<LockOut, 'reason' | 'detail'>;
 
-/** Terraform 1.12 and 1.13 fail on a stored identity that the provider has no schema for. OpenTofu stores none. */
-const refusesUnknownIdentity = (cliVersion: string): boolean => /^1\.1[23]\./.test(cliVersion);
+/** Terraform 1.12 and 1.13 fail on a stored identity that the provider has no schema for. */
+const refusesUnknownIdentity = ({ cliVersion, changes }: Plan): boolean =>
+  /^1\.1[23]\./.test(cliVersion) &&
+  // OpenTofu has the same version numbers, and only its registry tells it apart.
+  ![...changes.values()].some(({ provider }) => provider.startsWith('registry.opentofu.org/'));
 
 function typeOf(value: Value): string {
   if (Array.isArray(value)) return 'list';
@@ -37,13 +40,13 @@ function undecodable(old: Value, value: Value): string | undefined {
 function typeChange(old: Value, values: Value): Evidence | undefined {
   if (!isMap(old) || !isMap(values)) return undefined;
   for (const name in values) {
-    const change = old[name] !== values[name] && undecodable(child(old, name), values[name]);
+    const change = !equal(old[name], values[name]) && undecodable(child(old, name), values[name]);
     if (change) return { reason: 'type-change', detail: `${name} changes type ${change}` };
   }
   return undefined;
 }
 
-function versionRise(old: StateObject, object: StateObject, cliVersion: string): Evidence | undefined {
+function versionRise(old: StateObject, object: StateObject, strictCli: string | undefined): Evidence | undefined {
   if (object.schemaVersion > old.schemaVersion) {
     return { reason: 'schema-version', detail: `schema version ${old.schemaVersion} → ${object.schemaVersion}` };
   }
@@ -52,8 +55,8 @@ function versionRise(old: StateObject, object: StateObject, cliVersion: string):
     const detail = `identity version ${old.identityVersion ?? 'none'} → ${object.identityVersion}`;
     return { reason: 'identity-version', detail };
   }
-  if (old.identityVersion !== undefined || !refusesUnknownIdentity(cliVersion)) return undefined;
-  return { reason: 'identity-added', detail: `gains an identity, which Terraform ${cliVersion} cannot drop again` };
+  if (old.identityVersion !== undefined || strictCli === undefined) return undefined;
+  return { reason: 'identity-added', detail: `gains an identity, which Terraform ${strictCli} cannot drop again` };
 }
 
 /** What two plans prove about the old provider's ability to read the new state. No evidence is no proof that it can. */
@@ -64,6 +67,7 @@ export function lockOutsOf(baseline: Plan, candidate: Plan): LockOut[] {
     if (object.mode === 'managed' && known?.identityVersion === undefined) oldByType.set(object.type, object);
   }
 
+  const strictCli = refusesUnknownIdentity(candidate) ? candidate.cliVersion : undefined;
   const lockOuts = new Map<string, LockOut>();
   for (const objects of [candidate.prior, candidate.planned]) {
     for (const [key, object] of objects) {
@@ -74,7 +78,7 @@ export function lockOutsOf(baseline: Plan, candidate: Plan): LockOut[] {
       const action = candidate.changes.get(key)?.action;
       if (planned && action !== 'create' && action !== 'replace') continue;
       const evidence =
-        versionRise(old, object, candidate.cliVersion) ??
+        versionRise(old, object, strictCli) ??
         typeChange((planned ? baseline.planned : baseline.prior).get(key)?.values, object.values);
       if (evidence) lockOuts.set(key, { address: object.address, type: object.type, planned, ...evidence });
     }

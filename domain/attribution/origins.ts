@@ -46,8 +46,15 @@ function sideOf(change: PlannedChange, all: PlannedDifference[]): Side {
 /** Whether two plans make the same change, as opposed to changing the same path. */
 function isSameChange(old: Difference, change: Difference, key: string, pairing: Pairing): boolean {
   const varies = (side: 'before' | 'after') => isVolatile(pairing.volatile, key, change.path, side);
+  // What every apply writes anew starts from another value on a later state. A fixed value that does is being undone.
+  const isRenewed = () =>
+    varies('after') ||
+    contains(change.after, UNKNOWN) ||
+    !alike(old.after, change.after) ||
+    (isAbsent(change.after) &&
+      [pairing.baseline, pairing.candidate].every((plan) => plan.changes.get(key)?.action === 'replace'));
   const sameBefore = (a: Difference['before'], b: Difference['before']) =>
-    pairing.stateMoved || varies('before') || alike(a, b, { anyNewMembers: true });
+    varies('before') || alike(a, b, { anyNewMembers: true }) || (pairing.stateMoved && isRenewed());
   if (old.after === undefined && change.after === UNKNOWN) return false;
   if (varies('after') || alike(old.after, change.after, clocksOf(pairing)))
     return sameBefore(old.before, change.before);

@@ -8,7 +8,7 @@ import type { Likeness } from './meaning.js';
 export interface Pairing {
   baseline: Plan;
   candidate: Plan;
-  /** The candidate was planned on a later state, so values from before the change are not comparable. */
+  /** The candidate was planned on a later state, so only a change that starts from the same value is the same. */
   stateMoved: boolean;
   volatile: Set<string>;
 }

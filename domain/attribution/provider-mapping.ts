@@ -1,4 +1,4 @@
-import { configurationOf, isExpression } from '../plan/configuration.js';
+import { blockAddress, configurationOf, isExpression } from '../plan/configuration.js';
 import type { Plan } from '../plan/plan.js';
 import { canonical, child, entriesOf, isMap, itemsOf, scalarText, textAt, type Value, valueAt } from '../plan/value.js';
 import type { Concern } from './comparison.js';
@@ -6,7 +6,7 @@ import type { Context } from './describe-change.js';
 
 /** Provider settings that decide which account, place or identity a call reaches. */
 const MAPPING =
-  /^(?:region|zone|profile|project|billing_project|environment|host|config_context|organization|owner|address|namespace|(?:account|subscription|tenant|client)_id|(?:allowed|forbidden)_account_ids|impersonate_service_account|assume_role(?:_with_web_identity)?\.role_arn)$/;
+  /^(?:region|zone|profile|project|billing_project|environment|host|config_context|organization|owner|address|namespace|(?:account|subscription|tenant|client)_id|(?:allowed|forbidden)_account_ids|access_key|impersonate_service_account|assume_role(?:_with_web_identity)?\.role_arn)$/;
 
 const providerConfigs = (plan: Plan): Value => child(plan.configuration, 'provider_config');
 
@@ -62,8 +62,13 @@ export function compareProviderMapping({ baseline, candidate, display, fingerpri
     });
 
   const oldBlocks = configurationOf(baseline).resources;
+  // The fixes may move a block and give it another provider at once.
+  const formerly = new Map<string, string>();
+  for (const { address, previousAddress } of candidate.changes.values()) {
+    if (previousAddress) formerly.set(blockAddress(address), blockAddress(previousAddress));
+  }
   for (const [address, { providerKey }] of configurationOf(candidate).resources) {
-    const oldKey = oldBlocks.get(address)?.providerKey;
+    const oldKey = (oldBlocks.get(address) ?? oldBlocks.get(formerly.get(address) ?? ''))?.providerKey;
     if (oldKey === undefined || oldKey === providerKey) continue;
     const names = [providerName(baseline, oldKey), providerName(candidate, providerKey)];
     const settings = (plan: Plan, key: string) => canonical(valueAt(providerConfigs(plan), [key, 'expressions']));
@@ -72,23 +77,26 @@ export function compareProviderMapping({ baseline, candidate, display, fingerpri
   }
 
   // OpenTofu names the same provider under another host.
-  const source = (provider: string) => provider.split('/').slice(-2).join('/');
+  const source = (provider: string) => provider.replace(/^registry\.(?:terraform\.io|opentofu\.org)\//, '');
   for (const [key, { address, provider }] of candidate.changes) {
     const old = baseline.changes.get(key)?.provider;
-    if (!old || source(old) === source(provider)) continue;
+    if (!old || old === provider || source(old) === source(provider)) continue;
     report(address, 'A resource moves to another provider', 'provider', old, provider);
   }
 
   for (const [key, config] of entriesOf(providerConfigs(candidate))) {
     const oldConfig = child(providerConfigs(baseline), key);
     if (oldConfig === undefined) continue;
+    const [oldName, newName] = [providerName(baseline, key), providerName(candidate, key)];
+    if (oldName !== newName)
+      report(`provider.${key}`, `Provider ${oldName} becomes ${newName}`, 'alias', oldName, newName);
     const old = settingsOf(baseline, child(oldConfig, 'expressions'));
     const settings = settingsOf(candidate, child(config, 'expressions'));
     for (const name of new Set([...old.keys(), ...settings.keys()])) {
       const [before, after] = [old.get(name), settings.get(name)].map((all) => (all?.length === 1 ? all[0] : all));
       if (canonical(before ?? null) === canonical(after ?? null)) continue;
       if (before === undefined && alreadyHolds(baseline, textAt(config, 'name') ?? '', name, after)) continue;
-      report(`provider.${key}`, `Provider ${providerName(candidate, key)}: ${name} changes`, name, before, after);
+      report(`provider.${key}`, `Provider ${newName}: ${name} changes`, name, before, after);
     }
   }
   return concerns;

@@ -1,5 +1,6 @@
 import { hashOf } from '../attribution/fingerprint.js';
 import { blockAddress } from '../plan/configuration.js';
+import { REDACTED } from '../redaction/redactor.js';
 import { coversPath, matchesGlob } from '../risk/glob.js';
 import type { Fleet, Member, Needs, ReviewedStack, Severity, UnmatchedRule } from './cause.js';
 import type { Observation } from './observation.js';
@@ -15,13 +16,19 @@ export interface Judged {
 function coversAddress(glob: string, address: string): boolean {
   if (['', '[*', '.*', ' (deposed *'].some((rest) => matchesGlob(glob + rest, address))) return true;
   // `module.database.*` means every instance of the module too.
-  return address.includes('[') && matchesGlob(glob, blockAddress(address));
+  return blockAddress(address) !== address && coversAddress(glob, blockAddress(address));
 }
 
-function matchesObject(rule: BlockRule, { type, action, member }: Observation, stack: string): boolean {
+/** A key that is not shown may be the one that the rule names, in brackets or between stars. */
+function mayCoverAddress(glob: string, address: string): boolean {
+  if (!address.includes(REDACTED)) return coversAddress(glob, address);
+  const guesses = [address, ...glob.split('*').map((part) => address.replaceAll(REDACTED, () => part))];
+  return coversAddress(blockAddress(glob), address) || guesses.some((guess) => coversAddress(glob, guess));
+}
+
+function matchesObject(rule: BlockRule, { type, action }: Observation, stack: string): boolean {
   return (
     (rule.type === undefined || (type !== undefined && matchesGlob(rule.type, type))) &&
-    (rule.address === undefined || coversAddress(rule.address, member.address)) &&
     (rule.action === undefined || rule.action === action) &&
     (rule.stacks === undefined || rule.stacks.some((glob) => matchesGlob(glob, stack)))
   );
@@ -36,6 +43,10 @@ function matchesPath({ path }: BlockRule, { attribute, member }: Observation): b
 
 function blocks(rule: BlockRule, observation: Observation, stack: string): boolean {
   if (observation.rules === 'none' || !matchesObject(rule, observation, stack)) return false;
+  const { address } = rule;
+  const addresses = [observation.member.address, observation.previousAddress];
+  if (address !== undefined && !addresses.some((each) => each !== undefined && mayCoverAddress(address, each)))
+    return false;
   const glob = dottedGlob(rule.path ?? '').replace(/\.(?:\d+|\*)(?=\.)/g, '');
   return matchesPath(rule, observation) || (observation.touches ?? []).some((name) => coversPath(glob, name));
 }
@@ -43,6 +54,7 @@ function blocks(rule: BlockRule, observation: Observation, stack: string): boole
 function allows(rule: AllowedRule, observation: Observation, stack: string): boolean {
   // Expecting an attribute to change is not expecting its object to be destroyed.
   if (observation.kind === 'forced-replacement' && rule.path !== undefined && rule.action === undefined) return false;
+  if (rule.address !== undefined && !coversAddress(rule.address, observation.member.address)) return false;
   return observation.rules === 'all' && matchesObject(rule, observation, stack) && matchesPath(rule, observation);
 }
 
@@ -78,6 +90,7 @@ export function createRuleBook({ allowed = [], block = [], checks = [] }: Fleet)
         severity,
         needs: observation.mustFix ? 'fix' : allowedBy === undefined ? NEEDS[severity] : 'nothing',
         allowedBy,
+        blockedByRule: blocking.length > 0 || undefined,
         fingerprint: hashOf(name, address, path, severity, fingerprint),
       },
     };

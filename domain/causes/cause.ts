@@ -59,6 +59,8 @@ export interface Member {
   needs: Needs;
   /** The reason of the `allowed` rule that covers it. */
   allowedBy?: string;
+  /** A `block` rule names it. */
+  blockedByRule?: boolean;
   /** Covers the stack, address, path and real values. */
   fingerprint: string;
 }

@@ -22,5 +22,7 @@ export interface Observation {
   onceChecked?: Severity;
   /** Attributes inside it that a `block` rule can name. */
   touches?: string[];
-  member: Omit<Member, 'stack' | 'wave' | 'severity' | 'needs' | 'allowedBy'>;
+  /** A `block` rule follows an object that moves away from what it names. */
+  previousAddress?: string;
+  member: Omit<Member, 'stack' | 'wave' | 'severity' | 'needs' | 'allowedBy' | 'blockedByRule'>;
 }

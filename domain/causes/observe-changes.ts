@@ -86,6 +86,7 @@ function observeAction(change: ResourceChange, origin: Origin, setting: Setting)
     ],
     // A new action on top of drift is the upgrade's to answer for.
     rules: origin === 'drift' ? 'block' : 'all',
+    previousAddress: change.previousAddress,
     member: {
       address: objectKey(change.address, change.deposed),
       note: change.previousAddress ? `moved from ${change.previousAddress}` : change.reason?.replaceAll('_', ' '),
@@ -105,7 +106,9 @@ function observeAttribute(change: ResourceChange, attribute: AttributeChange, se
   const { origin, kind, before, after } = attribute;
   const real = attribute.real && type !== 'output';
   const found = real ? [attribute.attribute, ...(attribute.touches ?? [])].flatMap((n) => setting.risks(type, n)) : [];
-  const risks = found.filter(({ category }) => category !== 'unrestorable');
+  const risks = [...found, ...((real && attribute.hiddenRisks) || [])].filter(
+    ({ category }) => category !== 'unrestorable',
+  );
   const holdsState = real && setting.holdsState(change);
   const dangerous = origin !== 'drift' && (holdsState || risks.some((risk) => risk.blocks));
   const unknown = origin !== 'drift' && real && kind === 'becomes-unknown';
@@ -122,7 +125,8 @@ function observeAttribute(change: ResourceChange, attribute: AttributeChange, se
     attribute: attribute.attribute,
     variant,
     severity: dangerous || unknown ? 'block' : 'review',
-    onceChecked: unknown ? (dangerous ? 'block' : 'review') : undefined,
+    // Whoever allows a replacement expects the new object's values to be unknown.
+    onceChecked: unknown && action !== 'replace' ? (dangerous ? 'block' : 'review') : undefined,
     summary: `${subject}: ${words}${variant ? ` (${variant})` : ''}${action === 'update' ? '' : `, as it is ${ACTION_WORDS[action]}`}`,
     why: [
       ...reasons(risks),
@@ -133,6 +137,7 @@ function observeAttribute(change: ResourceChange, attribute: AttributeChange, se
     ],
     rules: rulesFor(origin),
     touches: attribute.touches,
+    previousAddress: change.previousAddress,
     member: memberOf(change, attribute),
   };
 }
@@ -150,6 +155,7 @@ function observeForcing(change: ResourceChange, attribute: AttributeChange, sett
     variant: undefined,
     summary: `${change.type} is replaced: ${name} forces it`,
     rules: rulesFor(origin),
+    touches: attribute.touches,
     member: {
       ...memberOf(change, attribute),
       note: byUpgrade && attribute.real ? KIND_WORDS[attribute.kind] : undefined,

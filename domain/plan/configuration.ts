@@ -21,8 +21,10 @@ export interface Configuration {
   resources: Map<string, ResourceBlock>;
 }
 
+export const INSTANCE_KEY = /\[(?:\d+|"(?:[^"\\]|\\.)*")\]/g;
+
 /** The address of the block behind an instance. */
-export const blockAddress = (address: string): string => address.replace(/\[(?:\d+|"(?:[^"\\]|\\.)*")\]/g, '');
+export const blockAddress = (address: string): string => address.replace(INSTANCE_KEY, '');
 
 const indexed = new WeakMap<Plan, Configuration>();
 
@@ -69,6 +71,15 @@ export function expressionsAt(block: ResourceBlock, path: Path): Value[] {
     top = false;
   }
   return nodes.filter((node) => child(node, 'constant_value') !== null);
+}
+
+/** The literals that the configuration gives a path: one for each block that it may lie in, undefined where none is. */
+export function literalsAt(node: Value, path: Path): Value[] {
+  const [step, ...rest] = path;
+  if (Array.isArray(node)) return node.flatMap((item) => literalsAt(item, typeof step === 'number' ? rest : path));
+  const literal = child(node, 'constant_value');
+  if (literal !== undefined) return [valueAt(literal, path)];
+  return step === undefined || node === undefined ? [undefined] : literalsAt(child(node, step), rest);
 }
 
 function referencesIn(node: Value): string[] {

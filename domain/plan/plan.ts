@@ -68,4 +68,9 @@ export interface Plan {
 export const objectKey = (address: string, deposed?: string): string =>
   deposed === undefined ? address : `${address} (deposed ${deposed})`;
 
-export const changesAndOutputs = (plan: Plan) => new Map([...plan.changes, ...plan.outputs]);
+export function changesAndOutputs({ changes, outputs }: Plan): ReadonlyMap<string, PlannedChange> {
+  if (outputs.size === 0) return changes;
+  const all = new Map(changes);
+  outputs.forEach((output, key) => all.set(key, output));
+  return all;
+}

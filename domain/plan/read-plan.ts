@@ -1,6 +1,6 @@
 import { notPlanJson, planDocument } from './plan-document.js';
 import { type Action, objectKey, type Plan, type PlannedChange, type StateObject, type Transition } from './plan.js';
-import { AS_BEFORE } from './repeats.js';
+import { restored } from './repeats.js';
 import {
   canonical,
   child,
@@ -67,31 +67,36 @@ function withUnknowns(value: Value, unknown: Value): Value {
   return Object.fromEntries(keys.map((key) => [key, withUnknowns(child(value, key), child(unknown, key))]));
 }
 
-function readTransition(change: Value, name: string): Transition & Pick<PlannedChange, 'action' | 'steps'> {
+function readTransition(
+  change: Value,
+  name: string,
+  entries: Value[] = [],
+): Transition & Pick<PlannedChange, 'action' | 'steps'> {
   const actions = child(change, 'actions');
   if (!Array.isArray(actions)) throw new Malformed(`${name} has no actions`);
   const steps = actions.map((step) => (typeof step === 'string' ? step : '?')).join(',');
   const before = child(change, 'before') ?? null;
-  const after = child(change, 'after') ?? null;
+  const after = restored(child(change, 'after'), 'before', entries) ?? null;
   return {
     steps,
     action: ACTIONS.get(steps) ?? 'unrecognised',
     before,
-    after: withUnknowns(after === AS_BEFORE ? before : after, child(change, 'after_unknown')),
+    after: withUnknowns(after, child(change, 'after_unknown')),
     beforeMarks: child(change, 'before_sensitive'),
-    afterMarks: child(change, 'after_sensitive'),
+    afterMarks: restored(child(change, 'after_sensitive'), 'before_sensitive', entries),
   };
 }
 
 const readPath = (path: Value): Path =>
   itemsOf(path).filter((step) => typeof step === 'string' || typeof step === 'number');
 
-function readChange(entry: Value): PlannedChange {
+function readChange(entry: Value, entries: Value[]): PlannedChange {
   const address = textAt(entry, 'address');
   if (address === undefined) throw new Malformed('a resource change has no address');
   const body = child(entry, 'change');
   const importing = child(body, 'importing');
   const previous = textAt(entry, 'previous_address');
+  const { steps, action, before, after, beforeMarks, afterMarks } = readTransition(body, address, entries);
   const change: PlannedChange = {
     address,
     deposed: textAt(entry, 'deposed'),
@@ -102,7 +107,12 @@ function readChange(entry: Value): PlannedChange {
     provider: textAt(entry, 'provider_name') ?? '',
     reason: textAt(entry, 'action_reason'),
     replacePaths: itemsOf(child(body, 'replace_paths')).map(readPath),
-    ...readTransition(body, address),
+    steps,
+    action,
+    before,
+    after,
+    beforeMarks,
+    afterMarks,
   };
   if (change.mode === 'ephemeral' && change.steps === 'open') change.action = 'no-op';
   else if (change.action === 'no-op' && change.importing) change.action = 'import';
@@ -129,7 +139,8 @@ function readOutput(address: string, change: Value): PlannedChange {
 
 function readChanges(entries: Value[], duplicates: 'refuse' | 'keep-last'): Map<string, PlannedChange> {
   const changes = new Map<string, PlannedChange>();
-  for (const change of entries.map(readChange)) {
+  for (const entry of entries) {
+    const change = readChange(entry, entries);
     const key = objectKey(change.address, change.deposed);
     if (duplicates === 'refuse' && changes.has(key)) throw new Malformed(`${key} is planned twice`);
     changes.set(key, change);
@@ -137,7 +148,11 @@ function readChanges(entries: Value[], duplicates: 'refuse' | 'keep-last'): Map<
   return changes;
 }
 
-function readObjects(module: Value, objects = new Map<string, StateObject>()): Map<string, StateObject> {
+function readObjects(
+  module: Value,
+  entries: Value[],
+  objects = new Map<string, StateObject>(),
+): Map<string, StateObject> {
   for (const resource of listAt(module, 'resources')) {
     const address = textAt(resource, 'address') ?? '';
     const schemaVersion = child(resource, 'schema_version');
@@ -148,11 +163,11 @@ function readObjects(module: Value, objects = new Map<string, StateObject>()): M
       type: textAt(resource, 'type') ?? '',
       schemaVersion: typeof schemaVersion === 'number' ? schemaVersion : 0,
       identityVersion: typeof identityVersion === 'number' ? identityVersion : undefined,
-      values: child(resource, 'values'),
-      marks: child(resource, 'sensitive_values'),
+      values: restored(child(resource, 'values'), 'before', entries),
+      marks: restored(child(resource, 'sensitive_values'), 'before_sensitive', entries),
     });
   }
-  for (const nested of listAt(module, 'child_modules')) readObjects(nested, objects);
+  for (const nested of listAt(module, 'child_modules')) readObjects(nested, entries, objects);
   return objects;
 }
 
@@ -171,6 +186,7 @@ function readInvocations(entries: Value[]): Map<string, Value> {
 export function readPlan(text: string, label: string): Plan {
   const document = planDocument(text, label);
   try {
+    const entries = listAt(document, 'resource_changes');
     const outputs = document.output_changes ?? {};
     if (!isMap(outputs)) throw new Malformed('output_changes is not a map');
     return {
@@ -179,13 +195,13 @@ export function readPlan(text: string, label: string): Plan {
       timestamp: textAt(document, 'timestamp'),
       errored: document.errored === true,
       complete: document.complete !== false,
-      changes: readChanges(listAt(document, 'resource_changes'), 'refuse'),
+      changes: readChanges(entries, 'refuse'),
       refreshed: readChanges(listAt(document, 'resource_drift'), 'keep-last'),
       outputs: new Map(
         entriesOf(outputs).map(([name, change]) => [`output.${name}`, readOutput(`output.${name}`, change)]),
       ),
-      prior: readObjects(valueAt(document, ['prior_state', 'values', 'root_module'])),
-      planned: readObjects(valueAt(document, ['planned_values', 'root_module'])),
+      prior: readObjects(valueAt(document, ['prior_state', 'values', 'root_module']), entries),
+      planned: readObjects(valueAt(document, ['planned_values', 'root_module']), entries),
       priorOutputs: valueAt(document, ['prior_state', 'values', 'outputs']),
       checks: new Map(
         listAt(document, 'checks').map((check) => [

@@ -41,8 +41,8 @@ export const entriesOf = (value: Value): [string, Value][] => (isMap(value) ? Ob
 export const itemsOf = (value: Value): Value[] => (Array.isArray(value) ? value : []);
 export const childrenOf = (value: Value): Value[] => (isMap(value) ? Object.values(value) : itemsOf(value));
 
-export function textAt(value: Value, ...path: Path): string | undefined {
-  const found = valueAt(value, path);
+export function textAt(value: Value, first: string, second?: string): string | undefined {
+  const found = second === undefined ? child(value, first) : child(child(value, first), second);
   return typeof found === 'string' ? found : undefined;
 }
 

@@ -5,7 +5,7 @@ export const REDACTED = '(sensitive)';
 /** From this length a secret is hidden wherever it occurs. A shorter one would match inside ordinary words. */
 export const DISTINCTIVE_LENGTH = 8;
 /** From this length it is hidden as a whole word. A shorter one is hidden only in quotes, after `=`, or alone. */
-const WORD_LENGTH = 4;
+export const WORD_LENGTH = 4;
 
 const PLAIN = /^[\w.-]{8,}$/;
 

@@ -47,15 +47,19 @@ function addMarked(value: Value, marks: Value, secrets: Set<string>): void {
   else if (isMap(marks)) for (const key in marks) addMarked(child(value, key), marks[key], secrets);
 }
 
-/** Visits every copy of an object that a plan holds, with its marks. */
+/** Visits every distinct copy of an object that a plan holds, with its marks. */
 function forEachCopy(plan: Plan, visit: (key: string, value: Value, marks: Value) => void): void {
   for (const objects of [plan.prior, plan.planned]) {
-    objects.forEach(({ values, marks }, key) => visit(key, values, marks));
+    objects.forEach(({ values, marks }, key) => {
+      const change = plan.changes.get(key);
+      if (!change || values !== change.before || marks !== change.beforeMarks) visit(key, values, marks);
+    });
   }
   for (const changes of [plan.changes, plan.refreshed, plan.outputs]) {
     changes.forEach((change, key) => {
       visit(key, change.before, change.beforeMarks);
-      visit(key, change.after, change.afterMarks);
+      if (change.after !== change.before || change.afterMarks !== change.beforeMarks)
+        visit(key, change.after, change.afterMarks);
     });
   }
   for (const [name, output] of entriesOf(plan.priorOutputs)) {
@@ -86,8 +90,10 @@ function addsMarks(marks: Value, known: Value): boolean {
 function withoutUnmarked(marks: Value): Value {
   if (marks === true || !contains(marks, true)) return marks === true;
   if (Array.isArray(marks)) return marks.map(withoutUnmarked);
-  const marked = entriesOf(marks).filter(([, inner]) => contains(inner, true));
-  return Object.fromEntries(marked.map(([key, inner]) => [key, withoutUnmarked(inner)]));
+  const marked: [string, Value][] = [];
+  if (isMap(marks))
+    for (const key in marks) if (contains(marks[key], true)) marked.push([key, withoutUnmarked(marks[key])]);
+  return Object.fromEntries(marked);
 }
 
 /** By object, every mark that any of the plans puts on it: a newly sensitive value is unmarked in the baseline. */
@@ -120,14 +126,21 @@ function addConfigured(plan: Plan, secrets: Set<string>): void {
   }
 }
 
-export function secretsOfPlans(plans: Plan[], marks = marksOfPlans(plans)): string[] {
-  const secrets = new Set<string>();
+/** A sensitive output marks all of an object, its name included, so what only such outputs mark is kept apart. */
+export function secretsBySource(plans: Plan[], marks: Map<string, Value>): { own: string[]; ofOutputs: string[] } {
+  const [own, ofOutputs] = [new Set<string>(), new Set<string>()];
   for (const plan of plans) {
-    addConfigured(plan, secrets);
-    forEachCopy(plan, (key, value) => addMarked(value, marks.get(key), secrets));
+    addConfigured(plan, own);
+    forEachCopy(plan, (key, value) => {
+      const isWhole = key.startsWith('output.') && typeof child(value, 'value') === 'object';
+      addMarked(value, marks.get(key), isWhole ? ofOutputs : own);
+    });
   }
-  return [...secrets];
+  return { own: [...own], ofOutputs: [...ofOutputs].filter((secret) => !own.has(secret)) };
 }
+
+export const secretsOfPlans = (plans: Plan[], marks = marksOfPlans(plans)): string[] =>
+  Object.values(secretsBySource(plans, marks)).flat();
 
 /** The secrets of a raw state file. Older CLIs do not store the provider's marks there, so names count too. */
 export function secretsOfState(stateText: string): string[] {

@@ -1,10 +1,11 @@
 import { expect, test } from '@jest/globals';
 import { diffPlans, exitCodeOf } from '../../client/diff.js';
 import { comparePlans, revealChanges, volatilePaths } from '../../domain/attribution/compare-plans.js';
+import { reviewFleet } from '../../domain/causes/review-fleet.js';
 import { judgeSecondPlan } from '../../domain/convergence.js';
 import { readPlan, remoteChanges } from '../../domain/plan/read-plan.js';
 import { judgeReturnPath } from '../../domain/return-path.js';
-import { diffOne, LATER, planOf, planText } from './plans.js';
+import { diffOne, LATER, planOf, planText, stackOf } from './plans.js';
 
 const policy = (Statement) => JSON.stringify({ Version: '2012-10-17', Statement });
 const read = { Effect: 'Allow', Action: ['s3:Get*', 's3:List*'], Resource: '*' };
@@ -260,4 +261,65 @@ test('a mark on one item of a list hides that attribute in all, as items move', 
   const marks = { rule: [{}, { pin: true }] };
   const diff = diffOne({ address: 'aws_x.a', before: rules('one', 'two'), after: rules('three'), marks });
   expect(diff.changes[0].attributes[0].after).toBe('[{ pin = (sensitive), size = 0 }]');
+});
+
+test.each([
+  ['a value that changes with no action', { after: { size: 2 }, actions: ['no-op'] }],
+  ['a literal turning unknown', { after: { size: LATER }, set: { size: { constant_value: 1 } } }],
+  [
+    'a literal in a block turning unknown',
+    { after: { disk: [{ size: LATER }] }, set: { disk: [{ size: { constant_value: 1 } }] } },
+  ],
+  ['the same provider name from another host', { entry: { provider_name: 'example.com/hashicorp/aws' } }],
+  ['an update of a data source', { after: {}, entry: { mode: 'data' } }],
+  ['a risky name under a sensitive mark', { after: { disk: [{ size: 1, encrypted: false }] }, marks: { disk: true } }],
+])('%s blocks', (_, change) => {
+  const before = { id: 'a', size: 1, disk: [{ size: 1, encrypted: true }] };
+  expect(diffOne({ address: 'aws_x.a', before, ...change }).verdict).toBe('block');
+});
+
+test('an unknown action in the baseline alone blocks', () => {
+  expect(diffOne({ address: 'aws_x.a', before: { id: 'a' } }, { actions: ['transmute'] }).verdict).toBe('block');
+});
+
+test.each([
+  [{ alias: 'west' }, { alias: 'east' }],
+  [
+    { expressions: { access_key: { constant_value: 'one' } } },
+    { expressions: { access_key: { constant_value: 'two' } } },
+  ],
+])('a provider configuration that goes from %j to %j blocks', (old, config) => {
+  const using = (more) => planOf([], { providers: { main: { name: 'aws', ...more } } });
+  expect(diffPlans(using(old), using(config)).verdict).toBe('block');
+});
+
+test('a move to another address does not hide a move to another provider alias', () => {
+  const moved = {
+    address: 'aws_x.b',
+    before: { id: 'a' },
+    entry: { previous_address: 'aws_x.a' },
+    provider: 'aws.other',
+  };
+  expect(diffPlans(planOf([{ address: 'aws_x.a', before: { id: 'a' } }]), planOf([moved])).verdict).toBe('block');
+});
+
+// biome-ignore format: one case a line
+test.each([
+  ['undoes the upgrade where the baseline had drift', ['old', 'wanted'], ['new', 'wanted'], 'both', 'block'],
+  ['removes a key that the baseline would have removed another of', ['old', null], ['new', null], 'both', 'block'],
+  ['repeats a permanent diff', ['old', 'wanted'], ['old', 'wanted'], 'drift', 'clean'],
+  ['renews what every apply renews', ['first', LATER], ['second', LATER], 'drift', 'clean'],
+])('an inverse plan that %s', (_, old, inverse, origin, verdict) => {
+  const set = { kms_key_id: { references: ['local.key'] } };
+  const [baseline, candidate] = [old, inverse].map(([before, after]) =>
+    planOf([{ address: 'aws_x.a', before: { kms_key_id: before }, after: { kms_key_id: after }, set }]),
+  );
+  const comparison = comparePlans({ baseline, candidate, key: 'k', stateMoved: true });
+  const { verdicts } = reviewFleet({ stacks: [stackOf('a', [], { comparison })] });
+  expect([comparison.changes[0].origin, verdicts.a]).toEqual([origin, verdict]);
+});
+
+test('a permanent diff from a value that keeps moving is explained', () => {
+  const [baseline, applied, second] = ['a', 'a', 'b'].map((before) => setting(before, 'wanted'));
+  expect(judgeSecondPlan({ baseline, applied, second }).outcome).toBe('explained');
 });

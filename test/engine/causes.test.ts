@@ -167,3 +167,67 @@ test("users' text stays text", () => {
   expect(markdownText('<b>[a](b) @ops')).toBe('\\<b\\>\\[a\\](b) @&#8203;ops');
   expect([{}, { NO_COLOR: '1' }].map((env) => wantsColour({ isTTY: true }, env))).toEqual([true, false]);
 });
+
+test.each([
+  { type: 'aws_db_instance', action: 'replace' },
+  { address: 'module.db.aws_db_instance.a' },
+  { address: 'module.db' },
+])('the rule %j settles a replacement with all that it changes', (rule) => {
+  const resource = {
+    ...replaced,
+    address: `${replaced.address}[0]`,
+    before: { tier: 'cool', size: 1, encrypted: false },
+    after: { tier: 'hot', size: LATER, encrypted: true },
+    set: { size: { references: ['local.size'] } },
+  };
+  const stacks = [stackOf('prod', [resource])];
+  const { causes } = reviewFleet({ stacks, allowed: [{ ...rule, reason: 'Expected' }] });
+  expect(causes.map(({ needs }) => needs)).toEqual(['nothing', 'nothing', 'nothing']);
+});
+
+test.each([
+  ['an update', tier('module.db.aws_x.a'), {}],
+  ['drift', tier('module.db["eu"].aws_x.a'), tier('module.db["eu"].aws_x.a')],
+  ['a move out of it', { ...tier(), entry: { previous_address: 'module.db.aws_x.a' } }, {}],
+])('a block rule on a module blocks %s', (_, resource, old) => {
+  const exitCode = (address) => exitCodeOf(diffOne(resource, old, { block: [{ address }] }));
+  expect([exitCode('module.db.*'), exitCode('module.d.*')]).toEqual([3, 2]);
+});
+
+const keyed = (key) => tier(`module.db["${key}"].aws_x.a`);
+const holding = (pin) => ({ address: 'aws_x.source', before: { pin }, marks: { pin: true } });
+
+test.each(['module.db["production"].*', '*production*'])('the block rule %s holds for a hidden key', (address) => {
+  const { causes } = review([keyed('production'), holding('production')], { block: [{ address }] });
+  expect(causes).toMatchObject([{ severity: 'block', members: [{ address: 'module.db["(sensitive) 1"].aws_x.a' }] }]);
+});
+
+test('hidden keys stay apart, and a short secret or a sensitive output of an object hides no address', () => {
+  const resources = [
+    ...['pin-0001-a', 'pin-0001-b', 'prod-eu-1', 'orders-db'].map(keyed),
+    holding(['pin-0001', 'prod']),
+  ];
+  const output_changes = { a: { actions: ['no-op'], after: { name: 'orders-db' }, after_sensitive: true } };
+  const { changes } = comparePlans({
+    baseline: planOf([]),
+    candidate: planOf(resources, { output_changes }),
+    key: 'k',
+  });
+  expect(changes.map(({ address }) => address.split('"')[1])).toEqual([
+    'orders-db',
+    '(sensitive) 1',
+    '(sensitive) 2',
+    'prod-eu-1',
+  ]);
+});
+
+test.each([
+  ['hunter2', 'hunter2'],
+  ['correcthorsebattery', 'for_correcthorsebattery'],
+])('the secret %s is hidden in the map key %s', (pin, key) => {
+  const { causes } = review([
+    { address: 'aws_x.a', before: { users: { [key]: 1 } }, after: { users: { [key]: 2 } } },
+    holding(pin),
+  ]);
+  expect([causes.length, JSON.stringify(causes).includes(pin)]).toEqual([1, false]);
+});

@@ -1,5 +1,6 @@
 import { diffPlans } from '../../client/diff.js';
 import { comparePlans } from '../../domain/attribution/compare-plans.js';
+import { blockAddress } from '../../domain/plan/configuration.js';
 import { readPlan } from '../../domain/plan/read-plan.js';
 
 /** Stands for an unknown value in `after`. */
@@ -39,7 +40,7 @@ export function planText(resources, more = {}) {
       change: mode === 'managed' && { ...common, ...rest.entry, change },
       prior: before && { ...stored(before), deposed_key: rest.entry?.deposed },
       planned: planned && stored(known(planned)),
-      block: { address: address.replace(/\[.*/, ''), expressions: set, provider_config_key: rest.provider ?? 'main' },
+      block: { address: blockAddress(address), expressions: set, provider_config_key: rest.provider ?? 'main' },
     };
   });
   const all = (part) => parts.map((each) => each[part]).filter(Boolean);

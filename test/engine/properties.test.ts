@@ -85,6 +85,7 @@ test('no marked secret reaches any output', () => {
       const both = (marks) => [
         { address: 'aws_x.source', before: { pin: s, rule: marked(`${s}1`) }, after: { rule: marked(`${s}2`) }, marks },
         { address: 'aws_x.copy', ...shape, before: { ...rest, copy: copied('a') }, after: { copy: copied(s) } },
+        { address: `aws_x.keyed[${JSON.stringify(s)}]`, before: { id: s }, after: { id: `${s}/2` }, forces: [['id']] },
       ];
       const marks = { pin: true, rule: true };
       const baseline = planOf(both(inBaseline ? marks : {}).map((each) => ({ ...each, after: undefined })));

@@ -150,3 +150,20 @@ test.each([0, 2])('values that repeat are read whole, at an indent of %i', (inde
   const { changes } = readPlan(JSON.stringify(JSON.parse(planText(resources)), undefined, indent), 'plan');
   expect([...changes.values()].map(({ after }) => after)).toEqual([before, { ...before, more: 1 }]);
 });
+
+test("the state is read whole, and users' values that look like a plan's own are left alone", () => {
+  const before = { tier: 'cool' };
+  const lookAlike = { resources: [{ address: 'aws_x.a', values: before }] };
+  const plan = planOf([
+    { address: 'aws_x.a', before, marks: { tier: true } },
+    { address: 'aws_x.a', before: { tier: 'old' }, after: null, entry: { deposed: 'abc' } },
+    { address: 'aws_x.b', before: { tier: 'cool', more: 1 }, change: { before } },
+    { address: 'data.aws_x.c', before: lookAlike },
+  ]);
+  expect([...plan.prior.values()].map(({ values, marks }) => [values, marks])).toEqual([
+    [before, { tier: true }],
+    [{ tier: 'old' }, {}],
+    [{ tier: 'cool', more: 1 }, {}],
+    [lookAlike, {}],
+  ]);
+});
