@@ -9,7 +9,10 @@ import { readViewPage, type ViewPageRequest } from './evidence/view-pages.js';
 import { freeze, freezeAmendment } from './freeze/freeze.js';
 import { forgetTips } from './git/remote-tip.js';
 import type { Host, HostSettings } from './host.js';
-import { awaitMerge, beginRollback, openBranch } from './landing/branch.js';
+import { awaitMerge, openBranch } from './landing/branch.js';
+import { dropBranches } from './landing/drop-branches.js';
+import { beginRollback } from './rollout/begin-rollback.js';
+import { clearApply } from './rollout/clear-apply.js';
 import { applyStack } from './rollout/apply-stack.js';
 import { planAgain } from './rollout/plan-again.js';
 import { identify } from './signing/sender.js';
@@ -31,11 +34,13 @@ export function createActivities(settings: HostSettings) {
     freezeAmendment: step(freezeAmendment),
     surveyStack: step(surveyStack),
     reviewCampaign: step(reviewCampaign),
+    clearApply: step(clearApply),
     applyStack: step(applyStack),
     planAgain: step(planAgain),
     runChecks: step(runChecks),
     openBranch: step(openBranch),
     awaitMerge: step(awaitMerge),
+    dropBranches: step(dropBranches),
     beginRollback: step(beginRollback),
     loadEndedCampaign: step(loadEndedCampaign),
     readViewPage: step(({ home }, request: ViewPageRequest) => readViewPage(home, request)),

@@ -37,6 +37,13 @@ export async function sendDecision<Kind extends DecisionKind>(
 ): Promise<DecisionResult> {
   const { id, nonce, wait } = headline;
   const requestId = randomUUID();
+  if (kind === 'rollback' && headline.endedOutside) {
+    return {
+      outcome: 'refused',
+      message: `${headline.reason} What it had done is not on record, so roll back by hand from its evidence.`,
+      requestId,
+    };
+  }
   const answers = ANSWERS_A_WAIT.includes(kind) ? (fields.answers ?? wait?.id ?? 'nothing') : undefined;
   const payload = await signed(link.settings, { id, nonce }, kind, { ...fields, requestId, answers });
   await signal(link, id, kind, payload);

@@ -33,7 +33,15 @@ export function memoOf({ memo, status }: Pick<WorkflowExecutionInfo, 'memo' | 's
   if (!published || status.name === 'RUNNING' || status.name === 'COMPLETED' || status.name === 'CONTINUED_AS_NEW')
     return published;
   const reason = `Its workflow was ended outside tfwave (${status.name.toLowerCase()}).`;
-  const ended = { state: 'aborted', reason, waitingFor: null, wait: null, gate: null, branch: null } as const;
+  const ended = {
+    state: 'aborted',
+    endedOutside: true,
+    reason,
+    waitingFor: null,
+    wait: null,
+    gate: null,
+    branch: null,
+  } as const;
   return { ...published, headline: { ...published.headline, ...ended } };
 }
 

@@ -19,10 +19,12 @@ export const {
   freezeAmendment,
   surveyStack,
   reviewCampaign,
+  clearApply,
   applyStack,
   planAgain,
   runChecks,
   openBranch,
+  dropBranches,
   beginRollback,
 } = proxyActivities<Activities>({
   startToCloseTimeout: LONGEST_COMMAND,

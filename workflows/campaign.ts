@@ -13,25 +13,26 @@ import { NO_STATE_AT_ALL } from './survey.js';
 /** Keeps the runbook going between pauses, with the desk hearing decisions beside it. */
 export async function campaign(input: CampaignInput): Promise<void> {
   const desk = new Desk();
-  const run = await open(input);
+  const run = await open(input, desk);
   await Promise.race([carryOn(run, desk), desk.serve(run), run.keepPublishing()]);
 }
 
-async function open(input: CampaignInput): Promise<Run> {
+async function open(input: CampaignInput, desk: Desk): Promise<Run> {
   try {
-    if ('start' in input) return await begin(input.start);
+    if ('start' in input) return await begin(input.start, desk);
     // Only the server sets this, so nobody can start a campaign from a state of their own making.
-    if ('carried' in input && workflowInfo().continuedFromExecutionRunId) return new Run(input.carried, input.receipts);
-    return new Run(await loadEndedCampaign({ id: workflowInfo().workflowId }));
+    if ('carried' in input && workflowInfo().continuedFromExecutionRunId)
+      return new Run(input.carried, desk, input.receipts);
+    return new Run(await loadEndedCampaign({ id: workflowInfo().workflowId }), desk);
   } catch (error) {
     throw activityFailure(error);
   }
 }
 
-async function begin(request: StartRequest): Promise<Run> {
+async function begin(request: StartRequest, desk: Desk): Promise<Run> {
   const { workflowId: id, firstExecutionRunId: nonce } = workflowInfo();
   const { outline, startedBy, surveyOnly } = await freeze({ id, nonce, request });
-  const run = new Run(newCampaign({ id, nonce, startedBy, startedAt: Date.now(), surveyOnly }, outline));
+  const run = new Run(newCampaign({ id, nonce, startedBy, startedAt: Date.now(), surveyOnly }, outline), desk);
   await run.note({
     type: 'started',
     message: `${startedBy.name} began the move of ${outline.provider} to ${outline.version}.`,

@@ -1,8 +1,9 @@
 import { CancellationScope } from '@temporalio/workflow';
 import { members, readyToLand } from '../domain/campaign/stacks.js';
 import type { Direction, StackProgress, WaitSubject } from '../domain/campaign/state.js';
+import { addNotice } from '../domain/campaign/waits.js';
 import { listed } from '../domain/wording.js';
-import { awaitMerge, openBranch } from './activities.js';
+import { awaitMerge, dropBranches, openBranch } from './activities.js';
 import type { Run } from './run.js';
 
 /** Until the merge, ordinary CI runs the old provider on new state, so a wave is not done before it. */
@@ -12,6 +13,15 @@ export async function land(run: Run, name: string, direction: Direction): Promis
   // A root lands with the last wave that has a stack in it.
   const isDue = direction === 'back' || lastWaveOf(run, ready) === name;
   if (isDue) await mergeOf(run, name, ready, (branch, url) => ({ kind: 'merge', branch, url }));
+  // Its stacks were skipped while it waited.
+  if (state.unmergedBranch?.endsWith(`/${name}`) && !ready.some(({ wave }) => wave === name))
+    await takeBackBranches(run);
+}
+
+export async function takeBackBranches({ state, campaign }: Run): Promise<void> {
+  const { notices } = await dropBranches({ campaign, branch: state.unmergedBranch });
+  state.unmergedBranch = undefined;
+  addNotice(state, ...notices);
 }
 
 const lastWaveOf = ({ state }: Run, stacks: StackProgress[]) =>
@@ -26,7 +36,7 @@ export async function landRemainder(run: Run): Promise<void> {
     kind: 'operator',
     branch,
     url,
-    reason: `Applied but not merged: ${listed(stacks.map(({ name }) => name))}. Merging ${branch} would also move the stacks of ${listed([...roots])} that this campaign did not upgrade. Merge it if you accept that; otherwise amend the contract to take them in, roll back, or abort.`,
+    reason: `Applied but not merged: ${listed(stacks.map(({ name }) => name))}. Merging ${branch} would also move the stacks of ${listed([...roots])} that this campaign did not upgrade. Merge it if you accept that; otherwise take them in (\`resolve --replan\` for a skipped one, an amendment for one that no wave names), roll back, or abort.`,
   }));
 }
 
@@ -48,14 +58,13 @@ async function mergeOf(
   run.checkpoint();
   run.state.wait = undefined;
   run.state.unmergedBranch = undefined;
-  for (const stack of stacks) {
-    stack.step = 'landed';
-    stack.merged = direction === 'forward';
-  }
+  for (const stack of stacks) stack.step = 'landed';
+  const roots = new Set(stacks.map(({ root }) => root));
+  for (const stack of run.state.stacks) if (roots.has(stack.root)) stack.merged = direction === 'forward';
   const message = mergedEarly
     ? `The base branch already had the change of ${name}: it was merged before tfwave asked.`
     : `The change of ${name} is in the base branch.`;
-  if (mergedEarly) run.state.notices.push(message);
+  if (mergedEarly) addNotice(run.state, message);
   run.publish();
   await run.note({ type: 'merged', message });
 }

@@ -1,10 +1,10 @@
-import { applyOrder, isVerified, members, surveyAgain } from '../domain/campaign/stacks.js';
+import { applyOrder, isVerified, members, surveyAgain, takesPart } from '../domain/campaign/stacks.js';
 import { ROLLBACK_GATE, type StackProgress } from '../domain/campaign/state.js';
 import { describeProblems } from '../domain/campaign/waits.js';
 import { beginRollback } from './activities.js';
 import { forEachStack } from './fleet.js';
 import { passGate, reviewedDigest } from './gate.js';
-import { land } from './landing.js';
+import { land, takeBackBranches } from './landing.js';
 import { pauseOnProblems } from './roll-out.js';
 import type { Run } from './run.js';
 import { applyOne, verifyOne } from './stack-steps.js';
@@ -50,6 +50,8 @@ export async function rollBack(run: Run): Promise<void> {
     stack.problem = { kind: 'no-way-back', message };
   }
   pauseOnProblems(run, stacks);
+  run.checkpoint();
+  state.rollbackIsOpen = false;
   if (!state.reopenedFrom && members(state, 'forward').length > 0) {
     run.pause('The rollback is done. Resume to go on with the other stacks, roll them back too, or abort.');
   }
@@ -62,13 +64,18 @@ async function turnBack(run: Run): Promise<void> {
   const inDoubt = stacks.filter(({ problem }) => problem?.kind === 'unknown-outcome');
   if (inDoubt.length > 0) run.pause(`The rollback goes on once this is resolved.\n${describeProblems(inDoubt)}`);
 
-  const { notices } = await beginRollback({ campaign: run.campaign, stacks: [...names], branch: state.unmergedBranch });
+  await takeBackBranches(run);
+  const leaving = state.stacks.filter(
+    (stack) => names.has(stack.name) || (takesPart(stack, 'back') && stack.step !== 'landed'),
+  );
+  const changed = leaving.filter(({ touched, merged }) => touched || merged).map(({ name }) => name);
+  await beginRollback({ campaign: run.campaign, stacks: leaving.map(({ name }) => name), changed });
   for (const stack of stacks) {
     stack.direction = 'back';
     surveyAgain(state, stack);
   }
   state.turningBack = state.turningBack.filter((name) => !names.has(name));
-  state.notices.push(...notices);
+  state.rollbackIsOpen = true;
   state.gate = undefined;
   run.publish();
 }

@@ -24,6 +24,7 @@ export class Run {
 
   constructor(
     readonly state: CampaignState,
+    private readonly desk: { isClear: boolean },
     public receipts: Receipt[] = [],
   ) {}
 
@@ -66,6 +67,12 @@ export class Run {
 
   checkpoint(): void {
     if (this.mustStop) throw new Interrupted();
+  }
+
+  /** A checkpoint, once every decision that has arrived is ruled on. */
+  async hearEveryone(): Promise<void> {
+    await condition(() => this.desk.isClear || this.mustStop);
+    this.checkpoint();
   }
 
   /** Work that a redirection may cancel. An apply never is. */

@@ -1,5 +1,5 @@
 import { enact } from '../domain/campaign/amendment.js';
-import { isAppliedUnmerged, isRollingBack, isVerified, members } from '../domain/campaign/stacks.js';
+import { isAppliedUnmerged, isVerified, members } from '../domain/campaign/stacks.js';
 import { AMENDMENT_GATE, type CampaignState, type Outcome } from '../domain/campaign/state.js';
 import { listed } from '../domain/wording.js';
 import { activityFailure } from './failures.js';
@@ -20,7 +20,7 @@ export async function runbook(run: Run): Promise<void> {
   if (state.aborting) return abort(run);
   await followRunningApplies(run);
   if (state.amendment) await amend(run);
-  if (state.turningBack.length > 0 || isRollingBack(state)) await rollBack(run);
+  if (state.turningBack.length > 0 || state.rollbackIsOpen) await rollBack(run);
   if (state.reopenedFrom || isWhollyRolledBack(state)) {
     return end(run, isWhollyRolledBack(state) ? 'rolled-back' : (state.reopenedFrom ?? 'aborted'));
   }

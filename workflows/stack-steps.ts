@@ -1,7 +1,9 @@
 import type { ApplyResult } from '../activities/rollout/apply-stack.js';
 import { awaitsApply } from '../domain/campaign/stacks.js';
 import type { StackProgress } from '../domain/campaign/state.js';
-import { applyStack, planAgain, runChecks } from './activities.js';
+import { addNotice } from '../domain/campaign/waits.js';
+import { listed } from '../domain/wording.js';
+import { applyStack, clearApply, planAgain, runChecks } from './activities.js';
 import type { Run } from './run.js';
 import { surveyOne } from './survey.js';
 
@@ -17,47 +19,65 @@ export async function applyOne(
   const { state } = run;
   let surveys = 0;
   for (;;) {
-    run.checkpoint();
     const review = state.gate?.passed ? state.gate.review : undefined;
     if (review === undefined) return 'stop';
-    stack.step = 'applying';
-    run.publish();
-    const approval = { review, everyStep, justSurveyed: surveys > 0 };
-    const result = await applyStack({ campaign: run.campaign, stack: stack.name, approval });
-    takeResult(run, stack, result);
+    const target = { campaign: run.campaign, stack: stack.name };
+    const cleared = await run.readOnly(() => clearApply({ ...target, review, everyStep, justSurveyed: surveys > 0 }));
+    const result = cleared.outcome === 'cleared' ? await start(run, stack, cleared.ticket) : cleared;
 
-    if (result.outcome === 'closed') {
-      await run.delay(result.until, result.reason);
-      surveys = 0;
-    } else if (result.outcome === 'stale' && surveys < MOST_SURVEYS_IN_A_ROW) {
-      surveys += 1;
-      await surveyOne(run, stack);
-      if (stack.problem || !awaitsApply(stack)) {
+    switch (result.outcome) {
+      case 'ended':
+        return result.problem ? 'stop' : undefined;
+      case 'inert':
+        stack.step = 'converged';
+        return;
+      case 'changed':
         state.reviewIsStale = true;
         return 'stop';
-      }
-    } else {
-      if (result.outcome === 'stale') {
-        const message = `Each new plan was out of date before it could be applied: ${result.why}. Resume when the stack is quiet.`;
-        stack.problem = { kind: 'apply', message };
-      }
-      return awaitsApply(stack) ? 'stop' : undefined;
+      case 'not-started':
+        break;
+      case 'closed':
+        await run.delay(result.until, result.reason);
+        surveys = 0;
+        break;
+      case 'stale':
+        if (++surveys > MOST_SURVEYS_IN_A_ROW) {
+          const message = `Each new plan was out of date before it could be applied: ${result.why}. Resume when the stack is quiet.`;
+          stack.problem = { kind: 'apply', code: 'never-started', message };
+          return 'stop';
+        }
+        await surveyOne(run, stack);
+        if (!stack.problem && awaitsApply(stack)) break;
+        state.reviewIsStale = true;
+        return 'stop';
     }
   }
 }
 
-export async function followApply(run: Run, stack: StackProgress): Promise<void> {
-  takeResult(run, stack, await applyStack({ campaign: run.campaign, stack: stack.name }));
+async function start(run: Run, stack: StackProgress, ticket: string): Promise<ApplyResult> {
+  // An abort that waits behind the approval must be heard first.
+  await run.hearEveryone();
+  stack.step = 'applying';
+  run.publish();
+  return followApply(run, stack, ticket);
 }
 
-function takeResult({ state }: Run, stack: StackProgress, result: ApplyResult): void {
-  stack.step = result.outcome === 'applied' ? 'applied' : result.outcome === 'inert' ? 'converged' : 'surveyed';
-  if (result.outcome === 'changed') state.reviewIsStale = true;
-  if (result.outcome === 'failed') stack.problem = result.problem;
-  if (result.outcome === 'applied' || result.outcome === 'failed') {
-    stack.touched = true;
-    state.outputsChanged ||= result.changesOutputs;
+/** Without a ticket it starts nothing. */
+export async function followApply(run: Run, stack: StackProgress, ticket?: string): Promise<ApplyResult> {
+  const { state } = run;
+  const result = await applyStack({ campaign: run.campaign, stack: stack.name, ticket });
+  stack.step = result.outcome === 'ended' && !result.problem ? 'applied' : 'surveyed';
+  if (result.outcome !== 'ended') return result;
+  stack.touched = true;
+  stack.problem = result.problem;
+  state.outputsChanged ||= result.changesOutputs;
+  if (result.filesInCopy.length > 0) {
+    addNotice(
+      state,
+      `${stack.name} wrote the files of ${listed(result.filesInCopy, 3)} in its working copy. Your own next apply writes them in your tree.`,
+    );
   }
+  return result;
 }
 
 /** The second plan, then the checks. */

@@ -59,6 +59,7 @@ async function runInCopy(session: Session, copy: WorkingCopy, check: Check): Pro
     TFWAVE_WAVE: stack.wave,
     TFWAVE_STACK: stack.name,
     TFWAVE_ROOT: stack.root,
+    TFWAVE_REPOSITORY: campaign.frozen.repository,
   };
   const limits = { timeoutMs: durationMs(check.timeout), signal };
   return probeByCommand(check.run ?? [], { cwd: copy.top, env, scratch: join(folder, 'check.log'), ...limits });

@@ -67,6 +67,8 @@ export interface Survey extends SurveyBase {
   empty: boolean;
   changesOutputs: boolean;
   readsRemoteState: boolean;
+  /** Resources whose file an apply writes in the working copy. */
+  filesInCopy: string[];
   remoteChanges: RemoteChange[];
 }
 
@@ -110,6 +112,8 @@ export interface Dossier {
   secondPlans: SecondPlan[];
   /** The return path, as found on the real state after the apply. */
   returnPathAfter?: ReturnPath | undefined;
+  /** In a rollback: the fixed files that stay, because roots which are not rolled back read them too. */
+  fixesStaying?: string[] | undefined;
   checks: CheckResult[];
   logs: { at: number; text: Ref }[];
 }

@@ -45,8 +45,6 @@ export interface Frozen extends Omit<Estate, 'stacks'> {
   /** For a clone: what git ignores in the checkout that the campaign was started from. */
   ignoredFiles?: string[] | undefined;
   commit: string;
-  /** The commit at the start, where `commit` is that of the last amendment. */
-  firstCommit: string;
   startedBy: string;
   startedAt: number;
   cliVersion: string;

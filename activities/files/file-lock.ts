@@ -13,7 +13,11 @@ export async function tryLockFile(path: string): Promise<FileHandle | undefined>
   return undefined;
 }
 
-export async function withFileLock<T>(path: string, work: (fd: number) => Promise<T>, signal?: AbortSignal): Promise<T> {
+export async function withFileLock<T>(
+  path: string,
+  work: (fd: number) => Promise<T>,
+  signal?: AbortSignal,
+): Promise<T> {
   let handle = await tryLockFile(path);
   while (!handle) {
     await sleep(25, undefined, { signal });

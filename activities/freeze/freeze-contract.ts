@@ -24,7 +24,7 @@ import { pinnedCli } from '../workspace/pin-change.js';
 import { inputTest } from '../workspace/stack-inputs.js';
 import { checkoutOf, treeOf } from '../workspace/trees.js';
 import { fillBaselines, resolveCandidate } from './candidate.js';
-import { freezeFixes } from './fixes.js';
+import { fixesOf } from './fixes.js';
 import {
   type FoundRoot,
   findRoot,
@@ -81,9 +81,7 @@ export async function freezeContract(host: Host, source: Source, earlier?: Froze
     constraint: candidate_constraint,
   }));
 
-  // Once part of the fixes is merged, their fork point no longer shows that part.
-  const firstCommit = earlier?.firstCommit ?? commit;
-  const fixes = fixesCommit === undefined ? [] : await freezeFixes(repository, firstCommit, fixesCommit, contract);
+  const fixes = await fixesOf(host.home, source, earlier);
   const fixedTree = await treeOf(host.home, { ...source, fixes }, commit, 'candidate');
   const rootSet = new Set(allRoots);
   const policies = contract.policies.length > 0 ? [contract.policies, commit] : undefined;
@@ -94,14 +92,20 @@ export async function freezeContract(host: Host, source: Source, earlier?: Froze
         : undefined;
     const isRead = config ? inputTest(stack, config, rootSet) : () => true;
     const { root, workspace, varFiles, backendConfig, env } = stack;
-    const own = { root, workspace, varFiles, backendConfig, env, fixes: fixes.filter(({ path }) => isRead(path)) };
+    const own = {
+      root,
+      workspace,
+      varFiles,
+      backendConfig,
+      env,
+      fixes: fixes.filter(({ path, landed }) => !landed && isRead(path)),
+    };
     return { ...stack, definition: sha256(canonicalJson([own, candidate, constraints, policies])).slice(0, 16) };
   };
   const stacks = await fewAtATime.map(estate.stacks, define);
   return {
     ...source,
     ...estate,
-    firstCommit,
     cliVersion: cli.version,
     candidate,
     constraints,

@@ -6,12 +6,13 @@ import { checkContract } from '../../domain/contract/read-contract.js';
 import { subjectOf } from '../../domain/contract/targets.js';
 import { durationMs } from '../../domain/duration.js';
 import { TfwaveError } from '../../domain/errors.js';
-import { canonicalJson } from '../../domain/hashes.js';
+import { canonicalJson, sha256 } from '../../domain/hashes.js';
 import { sameProvider } from '../../domain/provider-address.js';
 import { type Frozen, type FrozenStack, OWNERSHIP, type Ownership, openCampaign } from '../evidence/frozen.js';
 import { holdStacks } from '../evidence/holds.js';
 import { EvidenceStore } from '../evidence/store.js';
 import { type CampaignRef, type Host, workFolder } from '../host.js';
+import { requireFreeBranches } from '../landing/branch.js';
 import { senderOf } from '../signing/sender.js';
 import { requireIgnoredInputs } from './absent-inputs.js';
 import { freezeContract } from './freeze-contract.js';
@@ -39,6 +40,7 @@ export async function freeze(
     const frozen = await freezeContract(host, { ...source, contract });
     await requireIgnoredInputs(host.home, frozen, movingStacks(frozen));
     requireEnoughApprovers(frozen, startedBy);
+    await requireFreeBranches(frozen);
     await hold(host, frozen);
     const ref = await store.putJson(frozen);
     await store.write(OWNERSHIP, { nonce, frozen: ref, key: randomBytes(32).toString('hex') } satisfies Ownership);
@@ -131,12 +133,13 @@ function outlineOf(host: Host, frozen: Frozen, ref: Ref): Outline {
     frozen: ref,
     provider: subjectOf(frozen.contract),
     version: frozen.candidate.version,
-    stacks: frozen.stacks.map(({ name, root, wave, dependsOn, checks, definition }) => ({
+    stacks: frozen.stacks.map(({ name, root, wave, dependsOn, checks, definition, workspace, backendConfig }) => ({
       name,
       root,
       wave,
       dependsOn,
       definition,
+      place: sha256(canonicalJson([root, workspace, backendConfig])).slice(0, 8),
       hasChecks: checks.length > 0,
       needed: moving.has(root),
     })),

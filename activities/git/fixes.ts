@@ -1,7 +1,8 @@
-import { mkdir, mkdtemp, rm, symlink, writeFile } from 'node:fs/promises';
+import { mkdir, mkdtemp, readFile, rm, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { TfwaveError } from '../../domain/errors.js';
 import { isLockfile } from '../../domain/terraform/files.js';
+import { sourceAt } from '../files/file-sources.js';
 import { askGit, gitBytes, gitList, runGit } from './git.js';
 
 interface Blob {
@@ -16,6 +17,8 @@ export interface Fix {
   path: string;
   from?: Blob | undefined;
   to?: Blob | undefined;
+  /** It is in the base branch from before an amendment, and is kept only so that it can be taken out. */
+  landed?: boolean;
 }
 
 const SYMLINK = '120000';
@@ -58,34 +61,30 @@ export interface Patched {
   conflicts: string[];
 }
 
-/** Merges each fix into `tree`, a checkout of `commit`. */
-export async function patchTree(repository: string, commit: string, tree: string, fixes: Fix[]): Promise<Patched> {
-  const listing = await gitList(repository, [
-    '--literal-pathspecs',
-    'ls-tree',
-    '-z',
-    commit,
-    '--',
-    ...fixes.map(({ path }) => path),
-  ]);
-  const present = new Map(listing.map((line) => [line.slice(line.indexOf('\t') + 1), line.split(/\s/)[2]]));
+/** Merges each fix in turn into `tree`, a checkout. */
+export async function patchTree(repository: string, tree: string, fixes: Fix[]): Promise<Patched> {
   const patched: Patched = { changed: [], conflicts: [] };
-  const read = async (path: string, { id, text }: Pick<Blob, 'id' | 'text'>) =>
-    text === undefined ? gitBytes(repository, ['cat-file', '--filters', `--path=${path}`, id]) : Buffer.from(text);
+  const contentOf = async (path: string, blob: Blob | undefined) =>
+    blob &&
+    (blob.text === undefined
+      ? gitBytes(repository, ['cat-file', '--filters', `--path=${path}`, blob.id])
+      : Buffer.from(blob.text));
+  const isSame = (a: Buffer | undefined, b: Buffer | undefined) => (a && b ? a.equals(b) : a === b);
 
   for (const { path, from, to } of fixes) {
-    const current = present.get(path);
-    if (current === to?.id) continue;
-    let content = to && (await read(path, to));
-    if (current !== from?.id) {
-      const ours = current === undefined ? undefined : await read(path, { id: current });
-      const merged = ours && from && content && (await mergeLines(tree, [ours, await read(path, from), content]));
+    const file = join(tree, path);
+    const source = await sourceAt(file);
+    const ours = source && ('linkTo' in source ? Buffer.from(source.linkTo) : await readFile(file));
+    const [base, theirs] = await Promise.all([contentOf(path, from), contentOf(path, to)]);
+    if (isSame(ours, theirs)) continue;
+    let content = theirs;
+    if (!isSame(ours, base)) {
+      const merged = ours && base && theirs && (await mergeLines(tree, [ours, base, theirs]));
       if (!merged || merged.conflict) patched.conflicts.push(path);
       if (!merged || merged.content.equals(ours)) continue;
       content = merged.content;
     }
     patched.changed.push(path);
-    const file = join(tree, path);
     await rm(file, { force: true });
     if (!content) continue;
     await mkdir(dirname(file), { recursive: true });

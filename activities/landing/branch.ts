@@ -1,18 +1,21 @@
+import { posix } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { TfwaveError } from '../../domain/errors.js';
+import { isLockfile, isWithin } from '../../domain/terraform/files.js';
+import { listed } from '../../domain/wording.js';
 import { cancellation } from '../boundary.js';
-import { type Campaign, openCampaign } from '../evidence/frozen.js';
-import { holdStacks } from '../evidence/holds.js';
+import { type Campaign, type Frozen, openCampaign } from '../evidence/frozen.js';
 import { commitFiles } from '../git/branches.js';
-import { isAncestor } from '../git/repository.js';
-import { type CampaignRef, type Host, workFolder } from '../host.js';
+import { askGit, git } from '../git/git.js';
+import { changedFiles, commitOf, isAncestor } from '../git/repository.js';
+import { isCliPin } from '../hcl/cli-pins.js';
+import { type Host, workFolder } from '../host.js';
 import { outlasting } from '../passing-fault.js';
 import { commitMessage, requestText } from './account.js';
 import { branchHome } from './branch-home.js';
 import type { Landing } from './changes.js';
 import { LandingProgress } from './progress.js';
-import { readRecord, updateRecord, waitingBranches } from './record.js';
-import { WaveRequest } from './wave-request.js';
+import { readRecord, updateRecord } from './record.js';
 
 const LOCAL_POLL = { firstMs: 1000, longestMs: 1000 };
 /** A merge that comes at once is seen at once, and one that takes days costs a request a minute. */
@@ -20,8 +23,6 @@ const REMOTE_POLL = { firstMs: 2000, longestMs: 60_000 };
 const POLL_GROWTH = 1.5;
 /** Longer than GitHub's rate limit lasts. */
 const OPENING_PATIENCE_MS = 65 * 60_000;
-/** A rollback does not wait for a forge. */
-const DROPPING_PATIENCE_MS = 10_000;
 
 export interface Opened {
   branch: string;
@@ -67,6 +68,8 @@ async function offer(host: Host, landing: Landing): Promise<Opened> {
     await updateRecord(store, branch, { date, commits: [...new Set([...commits, commit])], waiting: true });
     if (commit !== head) await home.move(branch, commit, head);
   }
+  const current = isPersons ? head : await commitOf(repository, `refs/heads/${branch}`);
+  if (current && (isPersons || !frozen.remote)) await refuseStrayRoots(campaign, landing, branch, current, due.tip);
   const offered = await progress.request?.offer(request, await requestText(campaign, landing, isPersons));
   return { branch, url: offered?.url, merged: false };
 }
@@ -89,42 +92,40 @@ export async function awaitMerge(host: Host, landing: Landing): Promise<void> {
   }
 }
 
-/** Takes hold of the stacks, as an ended campaign has let them go, and drops what waits for a merge. */
-export async function beginRollback(
-  host: Host,
-  request: { campaign: CampaignRef; stacks: string[]; branch?: string | undefined },
-): Promise<{ notices: string[] }> {
-  const campaign = await openCampaign(host.home, request.campaign);
-  await holdStacks(
-    host,
-    campaign.frozen,
-    request.stacks.map((name) => campaign.stackNamed(name)),
+/** A branch that tfwave could not rebuild may still carry a root that has left the landing since. */
+async function refuseStrayRoots(
+  campaign: Campaign,
+  landing: Landing,
+  branch: string,
+  head: string,
+  tip: string,
+): Promise<void> {
+  const { repository, roots } = campaign.frozen;
+  const fork = await askGit(repository, ['merge-base', tip, head]);
+  const pinned = fork
+    ? (await changedFiles(repository, fork, head)).filter((path) => isLockfile(path) || isCliPin(path))
+    : [];
+  const moved = new Set(pinned.map((path) => posix.dirname(path)));
+  for (const name of landing.stacks) moved.delete(campaign.stackNamed(name).root);
+  const strays = roots.filter(({ path }) => moved.has(path)).map(({ path }) => path);
+  if (strays.length === 0) return;
+  throw new TfwaveError(
+    'branch-outdated',
+    `${branch} also moves ${listed(strays)}, which must not land, and it is checked out or has someone's commits.`,
+    'Take that out of it, or delete the branch. Then resume.',
   );
-  const notices: string[] = [];
-  // The workflow does not know of a branch whose opening it cancelled.
-  for (const branch of new Set([
-    ...(await waitingBranches(campaign.store)),
-    ...(request.branch ? [request.branch] : []),
-  ])) {
-    const warning = `Do not merge ${branch} as it is: stacks in it are being rolled back.`;
-    try {
-      if (!(await outlasting(DROPPING_PATIENCE_MS, () => drop(host, campaign, branch)))) notices.push(warning);
-    } catch (error) {
-      if (!(error instanceof TfwaveError)) throw error;
-      notices.push(`${warning} Close and delete it by hand, as ${error.message}`);
-    }
-  }
-  return { notices };
 }
 
-/** False if the branch stays, because it holds a person's work or is checked out. */
-async function drop(host: Host, campaign: Campaign, branch: string): Promise<boolean> {
-  const { store, frozen } = campaign;
-  const record = await readRecord(store, branch);
-  await WaveRequest.of(host, campaign, branch)?.close();
-  const home = branchHome(frozen);
-  const head = await home.headOf(branch);
-  const isGone = !head || (record !== undefined && record.commits.includes(head) && (await home.drop(branch, head)));
-  if (record) await updateRecord(store, branch, { waiting: false, request: undefined });
-  return isGone;
+/** Finding that the branches cannot be made only after the canary's apply would be too late. */
+export async function requireFreeBranches(frozen: Frozen): Promise<void> {
+  if (frozen.remote) return;
+  const folder = `tfwave/${frozen.id}`;
+  const branches = await git(frozen.repository, ['for-each-ref', '--format=%(refname:lstrip=2)', 'refs/heads/tfwave']);
+  const taken = branches.split('\n').filter((branch) => branch === 'tfwave' || isWithin(folder, branch));
+  if (taken.length === 0) return;
+  throw new TfwaveError(
+    'branch-exists',
+    `${listed(taken)} is in the way of the campaign's branches, ${folder}/WAVE.`,
+    'Delete or rename it, or choose another --id.',
+  );
 }

@@ -30,15 +30,15 @@ export async function missingChanges(
 ): Promise<Changes> {
   const isForward = landing.direction === 'forward';
   const changes: Changes = new Map();
-  const staying = isForward ? [] : await rootsStaying(home, campaign, landing, tip);
+  const staying = isForward ? [] : await fixesStaying(home, campaign, landing.stacks, tip);
   for (const name of landing.stacks) {
     const stack = campaign.stackNamed(name);
     const dossier = await readDossier(campaign.store, name);
     const change = await rootChange(home, { campaign, stack, dossier }, tip, isForward ? 'candidate' : 'baseline');
-    if (isForward ? change.landed && change.fixed.length === 0 : !change.merged) continue;
+    if (isForward ? change.landed && change.fixed.length === 0 : !change.merged || change.overtaken) continue;
 
     for (const path of change.fixed) {
-      if (!staying.some(({ isRead }) => isRead(path))) changes.set(path, await sourceAt(join(change.tree.path, path)));
+      if (!staying.includes(path)) changes.set(path, await sourceAt(join(change.tree.path, path)));
     }
     for (const [path, text] of change.edits) changes.set(path, text === undefined ? undefined : { text });
     const { lock } = change;
@@ -53,9 +53,14 @@ export async function missingChanges(
 }
 
 /** Roots that stay on the new provider keep the fixes that they share with those being reverted. */
-async function rootsStaying(home: string, campaign: Campaign, landing: Landing, tip: string): Promise<RootChange[]> {
+export async function fixesStaying(
+  home: string,
+  campaign: Campaign,
+  reverted: string[],
+  tip: string,
+): Promise<string[]> {
   const { stacks, fixes } = campaign.frozen;
-  const leaving = new Set(landing.stacks.map((name) => campaign.stackNamed(name).root));
+  const leaving = new Set(reverted.map((name) => campaign.stackNamed(name).root));
   const isShared = fixes.some(({ path }) => ![...leaving].some((root) => isWithin(root, path)));
   const staying: RootChange[] = [];
   const isOther = (stack: FrozenStack) => !leaving.has(stack.root) && campaign.rootOf(stack).from;
@@ -68,5 +73,5 @@ async function rootsStaying(home: string, campaign: Campaign, landing: Landing, 
     );
     if (change.merged) staying.push(change);
   }
-  return staying;
+  return fixes.map(({ path }) => path).filter((path) => staying.some(({ isRead }) => isRead(path)));
 }

@@ -1,83 +1,47 @@
 import { mkdir, rm, writeFile } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
-import { LRUCache } from 'lru-cache';
-import type { Problem, Ref } from '../../domain/campaign/state.js';
-import { nextOpening } from '../../domain/change-window.js';
+import { join } from 'node:path';
+import type { Problem } from '../../domain/campaign/state.js';
 import { TfwaveError } from '../../domain/errors.js';
 import { ERRORED_STATE } from '../../domain/terraform/files.js';
 import { withSerial } from '../../domain/terraform/state.js';
-import { type ApplyRecord, effectiveApplies, type Survey } from '../evidence/dossier.js';
-import type { StoredReview } from '../evidence/reviews.js';
-import { MIB, requireSpace } from '../files/free-space.js';
+import { effectiveApplies, type Survey } from '../evidence/dossier.js';
 import type { Host, StackRef } from '../host.js';
 import { endOfJob, jobFolder, startJob } from '../terraform/apply-job.js';
-import { CommandFailure } from '../terraform/terraform.js';
 import { type Session, withSession } from '../workspace/session.js';
-import { type State, WorkingCopy } from '../workspace/working-copy.js';
+import { WorkingCopy } from '../workspace/working-copy.js';
+import { type Clearance, takeClearance } from './clear-apply.js';
 import { concludeApply } from './conclude-apply.js';
-import { checkFreshness } from './freshness.js';
-
-export interface Approval {
-  /** The review whose digest was approved. */
-  review: Ref;
-  /** Even an empty plan is applied. */
-  everyStep: boolean;
-  justSurveyed: boolean;
-}
 
 export type ApplyResult =
-  | { outcome: 'applied'; changesOutputs: boolean }
-  | { outcome: 'failed'; changesOutputs: boolean; problem: Problem }
-  /** An empty plan with an open return path, which needs no apply. */
-  | { outcome: 'inert' }
+  | { outcome: 'ended'; problem?: Problem | undefined; changesOutputs: boolean; filesInCopy: string[] }
+  /** Terraform turned the plan down before it began. */
   | { outcome: 'stale'; why: string }
-  /** The stack's plan is no longer the approved one. */
-  | { outcome: 'changed' }
-  | { outcome: 'closed'; until: number; reason: string }
   | { outcome: 'not-started' };
 
 /**
- * Applies the stack's saved plan, once. A second call follows the apply that the first one started, and without an
- * approval that is all that it does. Each guard runs here, just before the start, as a worker may have been away for days.
+ * Applies the stack's saved plan, once. A second call follows the apply that the first one started, and without a
+ * ticket that is still good, that is all that it does.
  */
-export const applyStack = (host: Host, request: StackRef & { approval?: Approval }): Promise<ApplyResult> =>
+export const applyStack = (host: Host, request: StackRef & { ticket?: string }): Promise<ApplyResult> =>
   withSession(host, request, async (session) => {
-    const { approval } = request;
     const survey = session.dossier.surveys.at(-1);
-    if (!survey || survey.failure) return { outcome: 'stale', why: 'it has no plan' };
+    if (!survey || survey.failure) return { outcome: 'not-started' };
     session.step(survey.action === 'restore' ? 'state restore' : 'apply');
     const earlier = await follow(session, survey);
-    if (earlier || !approval) return earlier ?? { outcome: 'not-started' };
-
-    if ((await approvedDigests(session, approval.review)).get(session.stack.name) !== survey.digest)
-      return { outcome: 'changed' };
+    const clearance = request.ticket === undefined ? undefined : takeClearance(request.ticket);
     const copy = new WorkingCopy(session);
-    const freshness = await checkFreshness(session, copy, survey, approval.justSurveyed).catch((error: unknown) => {
-      // A new survey meets the same fault, and knows how to retry or report it.
-      if (error instanceof CommandFailure || error instanceof TfwaveError) return { stale: 'it could not be checked' };
-      throw error;
-    });
-    const closed =
-      survey.direction === 'forward' && nextOpening(session.campaign.frozen.contract, session.stack.wave, Date.now());
-    if (closed) return { outcome: 'closed', until: closed.at, reason: closed.reason };
-    if ('stale' in freshness) return { outcome: 'stale', why: freshness.stale };
-    if (survey.empty && survey.returnPath === 'open' && !approval.everyStep) return { outcome: 'inert' };
+    const mayStart = !earlier && clearance?.survey === survey.id && (await copy.reopen())?.survey === survey.id;
+    if (!mayStart) return earlier ?? { outcome: 'not-started' };
 
-    await start(session, copy, survey, freshness.state, approval.review);
+    await start(session, copy, survey, clearance);
     const result = await follow(session, survey);
     if (result) return result;
-    throw new Error(`the apply could not be started; its log is in ${jobFolder(session.campaign.store, survey.id)}`);
+    throw new TfwaveError(
+      'apply-not-started',
+      `The apply of ${session.stack.name} could not be started. Its log is in ${jobFolder(session.campaign.store, survey.id)}.`,
+      'Mend that on the worker, then resume.',
+    );
   });
-
-const digestsByReview = new LRUCache<Ref, Map<string, string>>({ max: 16 });
-
-async function approvedDigests({ campaign }: Session, review: Ref): Promise<Map<string, string>> {
-  const digests =
-    digestsByReview.get(review) ??
-    new Map((await campaign.store.json<StoredReview>(review)).stacks.map(({ name, digest }) => [name, digest]));
-  digestsByReview.set(review, digests);
-  return digests;
-}
 
 async function follow(session: Session, survey: Survey): Promise<ApplyResult | undefined> {
   const { dossier, campaign, signal } = session;
@@ -90,27 +54,21 @@ async function follow(session: Session, survey: Survey): Promise<ApplyResult | u
     await session.save();
     if (!end) return undefined;
   }
-  const { changesOutputs } = survey;
   if (record.outcome === 'refused') return { outcome: 'stale', why: record.problem?.message ?? 'Terraform refused it' };
-  return record.problem
-    ? { outcome: 'failed', problem: record.problem, changesOutputs }
-    : { outcome: 'applied', changesOutputs };
+  return {
+    outcome: 'ended',
+    problem: record.problem,
+    changesOutputs: survey.changesOutputs,
+    filesInCopy: survey.filesInCopy,
+  };
 }
 
-const SPARE_BYTES = 64 * MIB;
-/** The state, its backups and Terraform's own copies, with room to grow. */
-const STATE_COPIES = 8;
-
-async function start(session: Session, copy: WorkingCopy, survey: Survey, state: State, review: Ref): Promise<void> {
+async function start(session: Session, copy: WorkingCopy, survey: Survey, clearance: Clearance): Promise<void> {
   const { dossier, campaign, signal } = session;
   const { store } = campaign;
   const folder = jobFolder(store, survey.id);
-  // Terraform truncates a local state before it writes it, so a full disk must stop an apply before it starts.
-  for (const each of [store.folder, ...(copy.stateFile ? [dirname(copy.stateFile)] : [])])
-    await requireSpace(each, SPARE_BYTES + STATE_COPIES * state.text.length);
-
   // One that lies in the user's root is from some other apply.
-  await rm(join(copy.directory, ERRORED_STATE), { force: true });
+  await rm(join(copy.workingDirectory, ERRORED_STATE), { force: true });
 
   let args: string[];
   const original = effectiveApplies(dossier)[0]?.backup;
@@ -122,20 +80,16 @@ async function start(session: Session, copy: WorkingCopy, survey: Survey, state:
     // Without -force, so Terraform refuses if anyone writes first.
     const restored = join(folder, 'restored.tfstate');
     await mkdir(folder, { recursive: true, mode: 0o700 });
-    await writeFile(restored, withSerial(await store.text(original), state.mark.serial + 1), { mode: 0o600 });
+    await writeFile(restored, withSerial(await store.text(original), clearance.before.serial + 1), { mode: 0o600 });
     args = ['state', 'push', '-no-color', restored];
   } else throw new Error('the survey has nothing to apply');
 
-  const record: ApplyRecord = {
-    survey: survey.id,
+  dossier.applies.push({
+    ...clearance,
     direction: survey.direction,
     at: Date.now(),
-    review,
-    backup: await store.put(state.text),
-    before: state.mark,
     remoteChanges: survey.remoteChanges,
-  };
-  dossier.applies.push(record);
+  });
   await session.save();
   signal.throwIfAborted();
   await startJob(folder, (await copy.terraform()).invocation(...args), signal);

@@ -3,6 +3,8 @@ import type { Direction, Problem } from '../../domain/campaign/state.js';
 import { keyedHash } from '../../domain/hashes.js';
 import { changesOutputs, isEmptyPlan, readsRemoteState, remoteChanges } from '../../domain/plan/read-plan.js';
 import { canonical } from '../../domain/plan/value.js';
+import { filesWrittenInPlace, holdersOfPath } from '../../domain/terraform/copy-traces.js';
+import { listed } from '../../domain/wording.js';
 import { effectiveApplies, type Survey } from '../evidence/dossier.js';
 import type { Pins } from '../evidence/frozen.js';
 import { resolvedBackend } from '../workspace/backend.js';
@@ -57,6 +59,14 @@ export async function finish(session: Session, draft: Draft, found: Findings): P
     made && store.put(made.file),
     comparison && store.putJson(comparison),
   ]);
+  const holders = made ? holdersOfPath(made.plan, copy.top) : [];
+  if (holders.length > 0) {
+    const summary = `The path of tfwave's working copy would be written to ${listed(holders, 3)}: use path.module in place of abspath() or path.cwd`;
+    rest.findings = [
+      ...rest.findings,
+      { kind: 'copy-path', origin: 'drift', severity: 'block', summary, allowable: true },
+    ];
+  }
   const digest = keyedHash(key, {
     action: rest.action,
     changes: comparison?.digestLines,
@@ -75,7 +85,7 @@ export async function finish(session: Session, draft: Draft, found: Findings): P
     ...rest,
     id: draft.id,
     direction: draft.direction,
-    at: draft.at,
+    at: made?.endedAt ?? Date.now(),
     from: draft.from,
     digest,
     secrets,
@@ -93,6 +103,7 @@ export async function finish(session: Session, draft: Draft, found: Findings): P
     empty: made ? isEmptyPlan(made.plan) : false,
     changesOutputs: made ? changesOutputs(made.plan) : false,
     readsRemoteState: layout.config.dependencies.length > 0 || (made !== undefined && readsRemoteState(made.plan)),
+    filesInCopy: made ? filesWrittenInPlace(made.plan) : [],
     remoteChanges: made ? remoteChanges(made.plan) : [],
   };
 }

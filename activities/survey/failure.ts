@@ -23,9 +23,17 @@ const LONGEST_ERROR = 700;
 /** Errors of tfwave's own that a change to the code mends. The others are the operator's. */
 const IN_THE_CODE = /^(constraint-|fixes-|hcl-|lockfile-|module-|provider-|remote-execution)/;
 
+/** This text goes into Temporal's history, and a provisioner's command and output can hold secrets that no plan names. */
+const withoutScript = (error: Diagnostic): Diagnostic =>
+  /provisioner error|External Program Execution Failed/i.test(error.summary)
+    ? { ...error, detail: "see the stack's logs" }
+    : error;
+
 export function describeErrors(diagnostics: Diagnostic[]): string {
   const errors = diagnostics.filter(({ severity }) => severity === 'error');
-  const described = errors.slice(0, MOST_ERRORS).map((error) => shortened(describeDiagnostic(error), LONGEST_ERROR));
+  const described = errors
+    .slice(0, MOST_ERRORS)
+    .map((error) => shortened(describeDiagnostic(withoutScript(error)), LONGEST_ERROR));
   return (
     described.join(' | ') + (errors.length > MOST_ERRORS ? ` (and ${errors.length - MOST_ERRORS} more errors)` : '')
   );

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { strFromU8, unzipSync } from 'fflate';
 import type { Diagnostic } from '../../domain/diagnostic.js';
 import { isEmptyPlan, type Plan, readPlan } from '../../domain/plan/read-plan.js';
+import { foreignOutputs } from '../../domain/redaction/foreign-outputs.js';
 import { secretsOfPlans } from '../../domain/redaction/index.js';
 import type { PlanEvidence } from '../evidence/dossier.js';
 import { CommandFailure } from '../terraform/terraform.js';
@@ -41,6 +42,7 @@ export async function makePlan(session: Session, copy: WorkingCopy, step: string
   });
   const plan = readPlan(json, `the ${step}`);
   session.hide(secretsOfPlans([plan]));
+  session.hide(foreignOutputs(plan, session.stack.dependsOn.length));
   session.hasSeenAPlan = true;
   if (failed) throw new CommandFailure(step, diagnostics);
   const text = isEmptyPlan(plan) ? NO_CHANGES : await terraform.showText(step, out);

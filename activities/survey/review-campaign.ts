@@ -41,6 +41,7 @@ export async function reviewCampaign(host: Host, request: ReviewRequest): Promis
     // A rule that allows turning encryption on must not allow the inverse plan to turn it off.
     allowed: direction === 'forward' ? allowed : [],
     block,
+    needsCanaries: direction === 'forward',
     risks: frozen.contract.risks,
     checks: frozen.contract.checks.map(({ name }) => ({
       name,
@@ -79,8 +80,7 @@ async function loadStack({ store, stackNamed }: Campaign, name: string, directio
   const survey = (await readDossier(store, name)).surveys.at(-1);
   if (survey?.direction !== direction || (!survey.failure && survey.action === 'none')) return [];
   const wave = direction === 'forward' ? stackNamed(name).wave : ROLLBACK_GATE;
-  // No canary goes before a rollback, so nothing in it is uncovered.
-  const identity = { name, wave, canary: wave === 'canary' || direction === 'back' };
+  const identity = { name, wave, canary: wave === 'canary' };
   const reviewed: ReviewedStack = survey.failure
     ? { ...identity, returnPath: null, failure: survey.failure }
     : {

@@ -14,6 +14,7 @@ import { describeErrors } from './failure.js';
 import { loadPlan } from './make-plan.js';
 import { refuseMockOutputs } from './mock-outputs.js';
 import { requireSameState, stateToPlanOn } from './real-state.js';
+import { oldToolchainReads } from './rehearse.js';
 
 /** What the old toolchain plans now and did not plan at the baseline. */
 export const beyondBaseline = ({ changes, outputs }: Comparison): string[] =>
@@ -33,8 +34,13 @@ export async function surveyReturn(session: Session, draft: Draft): Promise<Surv
   session.step('inverse plan');
   const copy = new WorkingCopy(session);
   const layout = await layOut(session, await tipOf(campaign.frozen), 'baseline');
-  Object.assign(draft, { from: layout.from, merged: layout.merged });
+  Object.assign(draft, { from: layout.from, merged: layout.merged && !layout.overtaken });
   const wasApplied = effectiveApplies(dossier).length > 0;
+  if (layout.overtaken && !wasApplied) return undefined;
+  if (layout.overtaken) {
+    const message = `${campaign.frozen.base} has since moved this root on to ${layout.overtaken}, and a rollback would undo that too. Skip the stack to leave it there.`;
+    throw new Stopped('inverse plan', { kind: 'no-way-back', message });
+  }
   const setUp = async (side: Layout) => {
     const fingerprint = await fingerprintOf(side, campaign.key);
     await copy.build(side);
@@ -56,7 +62,10 @@ export async function surveyReturn(session: Session, draft: Draft): Promise<Surv
     const reference = { plan: await loadPlan(session, baseline), warnings: baseline.warnings, stateMoved: true };
     planned = await planAndCompare(session, copy, reference, 'back');
   } catch (error) {
-    if (!wasApplied || !isConfigurationFault(error)) throw error;
+    const backup = effectiveApplies(dossier)[0]?.backup;
+    if (!backup || !isConfigurationFault(error)) throw error;
+    // If it fails on the backup too, the code is at fault and not the state.
+    if (!(await oldToolchainReads(session, layout, await campaign.store.text(backup)))) throw error;
     // An old CLI may not even be able to replace the state, so the toolchain that wrote it does.
     found = await setUp(await layOut(session, layout.commit, 'candidate'));
     requireRestorable(session, found.state, error);

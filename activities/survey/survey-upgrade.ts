@@ -23,7 +23,7 @@ export async function surveyUpgrade(session: Session, draft: Draft): Promise<Sur
 
   session.step('baseline init');
   const before = await layOut(session, commit, 'baseline');
-  Object.assign(draft, { from: before.from, merged: before.merged });
+  Object.assign(draft, { from: before.from, merged: before.merged && !before.overtaken });
   // After a partial apply the old toolchain may be locked out, and what it would plan is no baseline anyway.
   const earlier = effectiveApplies(dossier).length > 0 ? originOf(dossier)?.baseline : undefined;
   const baseline = earlier

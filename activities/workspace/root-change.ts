@@ -33,7 +33,9 @@ export async function rootChange(
   const original = originOf(dossier)?.from ?? root.from;
   if (!original) throw new Error(`${stack.name} needs no upgrade`);
   const checkout = await checkoutOf(home, frozen, commit);
-  const tree = await treeOf(home, frozen, commit, side);
+  const staying = side === 'baseline' ? (dossier.fixesStaying ?? []) : [];
+  const fixes = frozen.fixes.filter(({ path }) => !staying.includes(path));
+  const tree = await treeOf(home, { ...frozen, fixes }, commit, side);
   const lock = await lockOf(frozen.repository, checkout, stack.root);
   const config = await readRoot(tree.path, stack.root, frozen.contract.engine, stack.varFiles);
   const changeOfPins = frozen.candidate.cli === undefined ? changeOfProviders : changeOfCli;

@@ -23,11 +23,12 @@ export const checkoutOf = (home: string, { id, repository }: Omit<Source, 'fixes
 /** The commit with the fixes for the candidate, and without them for the baseline even once they are merged. */
 export async function treeOf(home: string, source: Source, commit: string, side: Side): Promise<Tree> {
   if (source.fixes.length === 0) return { path: await checkoutOf(home, source, commit), changed: [], conflicts: [] };
-  const fixes = side === 'candidate' ? source.fixes : source.fixes.map(reversed);
+  const fixes =
+    side === 'candidate' ? source.fixes.filter(({ landed }) => !landed) : source.fixes.map(reversed).reverse();
   const name = `${commit}-${sha256(canonicalJson(fixes)).slice(0, 16)}`;
   const folder = await sharedTree(join(workFolder(home, source.id), 'trees'), name, async (path) => {
     await writeCommit(source.repository, commit, join(path, 'tree'));
-    const patched = await patchTree(source.repository, commit, join(path, 'tree'), fixes);
+    const patched = await patchTree(source.repository, join(path, 'tree'), fixes);
     await writeFile(join(path, 'patched.json'), JSON.stringify(patched));
   });
   return {

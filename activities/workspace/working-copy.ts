@@ -3,7 +3,8 @@ import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import { TfwaveError } from '../../domain/errors.js';
 import { secretsOfState } from '../../domain/redaction/index.js';
-import { LOCKFILE } from '../../domain/terraform/files.js';
+import { normalPath } from '../../domain/contract/values.js';
+import { foldersAbove, LOCKFILE } from '../../domain/terraform/files.js';
 import { isEncrypted, markOf, type StateMark } from '../../domain/terraform/state.js';
 import { readIfThere } from '../files/read-if-there.js';
 import { git } from '../git/git.js';
@@ -172,7 +173,13 @@ export class WorkingCopy {
   }
 
   relink(layout: Layout): Promise<void> {
-    return linkSurroundings(this.top, layout, this.session.campaign.allRoots);
+    const { allRoots, frozen } = this.session.campaign;
+    const named = new Set(
+      frozen.contract.checks.flatMap(({ run = [] }) =>
+        run.flatMap((word) => [normalPath(word), ...foldersAbove(normalPath(word))]),
+      ),
+    );
+    return linkSurroundings(this.top, layout, (path) => allRoots.has(path) && !named.has(path));
   }
 
   private async useLocal(local: LocalState): Promise<void> {

@@ -27,9 +27,13 @@ const outermost = (files: Map<string, FileSource>) =>
 
 /**
  * Links the rest of the repository in around the copied files. That costs almost nothing, and a path that no reading
- * of the code could foresee still finds its file. Other roots are left out, as there may be thousands.
+ * of the code could foresee still finds its file. Other roots that no check names are left out: there may be thousands.
  */
-export async function linkSurroundings(top: string, layout: Layout, allRoots: Set<string>): Promise<void> {
+export async function linkSurroundings(
+  top: string,
+  layout: Layout,
+  isLeftOut: (path: string) => boolean,
+): Promise<void> {
   const { tree } = layout;
   const [reads, files] = [[...layout.reads, ...layout.carried.paths], allFiles(layout)];
   const isCopied = (path: string) => [path, ...foldersAbove(path)].some((each) => reads.includes(each));
@@ -40,7 +44,7 @@ export async function linkSurroundings(top: string, layout: Layout, allRoots: Se
     if (isCopied(folder) || !isRealFolder || foldersAbove(folder).some((each) => files.has(each))) continue;
     for (const entry of await readdir(join(tree.path, folder), { withFileTypes: true })) {
       const path = posix.join(folder, entry.name);
-      if (allRoots.has(path) || isCopied(path) || (folders.has(path) && entry.isDirectory())) continue;
+      if (isLeftOut(path) || isCopied(path) || (folders.has(path) && entry.isDirectory())) continue;
       if (!(await lstat(join(top, path)).catch(() => undefined))?.isDirectory())
         links.push([path, { linkTo: join(tree.path, path) }]);
     }

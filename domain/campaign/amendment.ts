@@ -20,10 +20,12 @@ export function propose(state: CampaignState, amendment: Amendment): Ruling {
   }
   const amended = new Map(outline.stacks.map((stack) => [stack.name, stack]));
   const moved = started.filter(
-    ({ name, root, wave }) => amended.get(name)?.root !== root || amended.get(name)?.wave !== wave,
+    ({ name, place, wave }) => amended.get(name)?.place !== place || amended.get(name)?.wave !== wave,
   );
   if (moved.length > 0) {
-    return refuse(`The rollout has reached ${listed(moved.map(({ name }) => name))}. Keep each in its wave and root.`);
+    return refuse(
+      `The rollout has reached ${listed(moved.map(({ name }) => name))}. Keep each in its wave, root, workspace and backend.`,
+    );
   }
   state.amendment = amendment;
   state.gate = undefined;

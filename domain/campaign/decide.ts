@@ -3,7 +3,7 @@ import type { Decision } from './decision-schema.js';
 import { decideOnGate } from './decide-on-gate.js';
 import { rollbackScope } from './rollback-scope.js';
 import { accept, redirect, refuse, type Ruling } from './ruling.js';
-import { awaitsApply, canTurnBack, isRollingBack, members, surveyAgain, takesPart } from './stacks.js';
+import { awaitsApply, canTurnBack, surveyAgain, takesPart } from './stacks.js';
 import type { CampaignState, Person, StackProgress } from './state.js';
 import { openWait } from './waits.js';
 
@@ -86,17 +86,23 @@ function retry(state: CampaignState, stack: StackProgress): void {
 function decideOnStack(state: CampaignState, decision: Decision<'skip' | 'resolve'>): Ruling {
   const stack = state.stacks.find(({ name }) => name === decision.stack);
   if (!stack) return refuse(`The campaign has no stack ${decision.stack}. The status lists its stacks.`);
-  if (!takesPart(stack, stack.direction)) return refuse(`${stack.name} is out of the campaign already.`);
+  const comesBack =
+    decision.kind === 'resolve' && stack.step === 'skipped' && stack.direction === 'forward' && !stack.merged;
+  if (!takesPart(stack, stack.direction) && !comesBack) return refuse(`${stack.name} is out of the campaign already.`);
   if (stack.step === 'applying') return refuse(`The apply of ${stack.name} may still be running. Resume first.`);
   if (stack.step === 'landed' && !stack.problem) return refuse(`${stack.name} is done. Roll it back to undo that.`);
 
-  const answersThePause = stack.problem !== undefined || state.wait?.kind !== 'operator';
+  const answersThePause =
+    stack.problem !== undefined || state.wait?.kind !== 'operator' || state.wait.branch !== undefined;
   if (decision.kind === 'skip') {
     stack.step = 'skipped';
     state.reviewIsStale = true;
   } else if (decision.outcome === 'replan') {
     surveyAgain(state, stack);
-  } else if (stack.problem?.kind === 'unknown-outcome' || stack.problem?.kind === 'apply') {
+  } else if (
+    stack.problem?.kind === 'unknown-outcome' ||
+    (stack.problem?.kind === 'apply' && stack.problem.code !== 'never-started')
+  ) {
     stack.step = 'applied';
   } else {
     return refuse(`No apply of ${stack.name} is in doubt, so it cannot be declared applied.`);
@@ -113,11 +119,7 @@ function decideOnStack(state: CampaignState, decision: Decision<'skip' | 'resolv
 function rollBack(state: CampaignState, decision: Decision<'rollback'>): Ruling {
   if (state.aborting) return refuse('The campaign is being aborted. Roll back once it has ended.');
   const scope = rollbackScope(state.stacks, decision, canTurnBack);
-  if (typeof scope === 'string') {
-    return refuse(
-      isRollingBack(state) && members(state, 'forward').length === 0 ? 'It is rolling back already.' : scope,
-    );
-  }
+  if (typeof scope === 'string') return refuse(scope);
   state.turningBack = [...new Set([...state.turningBack, ...scope.map(({ name }) => name)])];
   state.reopenedFrom ??= state.outcome;
   state.outcome = undefined;

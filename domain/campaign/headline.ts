@@ -1,7 +1,7 @@
 import type { Verdict } from '../causes/cause.js';
 import type { ReturnPath } from '../return-path.js';
 import { rulesOfGate, unexplained, unsurveyed } from './gates.js';
-import { canTurnBack, isAppliedUnmerged, isHeld, isRollingBack } from './stacks.js';
+import { canTurnBack, isAppliedUnmerged, isHeld } from './stacks.js';
 import type { CampaignState, Outcome, Problem, Ref, StackProgress } from './state.js';
 import { describeProblems, isUnderDeadline } from './waits.js';
 
@@ -118,6 +118,8 @@ export interface Headline {
   startedBy: string;
   startedAt: string;
   state: 'running' | 'waiting' | Outcome;
+  /** Its workflow was terminated or cancelled through Temporal. */
+  endedOutside?: boolean;
   rollingBack: boolean;
   waitingFor: 'approval' | 'merge' | 'operator' | null;
   reason: string | null;
@@ -152,7 +154,7 @@ export function headlineOf(state: CampaignState, draining: boolean): Headline {
     startedBy: state.startedBy.name,
     startedAt: iso(state.startedAt),
     state: state.outcome ?? (wait ? 'waiting' : 'running'),
-    rollingBack: !state.outcome && (state.turningBack.length > 0 || isRollingBack(state)),
+    rollingBack: !state.outcome && (state.turningBack.length > 0 || state.rollbackIsOpen),
     waitingFor: toMend.length > 0 ? 'operator' : (wait?.kind ?? null),
     reason: toMend.length > 0 ? describeProblems(toMend) : pauseReason,
     wait: state.wait

@@ -11,9 +11,6 @@ export const isVerified = (stack: StackProgress): boolean => stack.step === 'ver
 
 export const awaitsApply = (stack: StackProgress): boolean => stack.step === 'pending' || stack.step === 'surveyed';
 
-export const isRollingBack = (state: CampaignState): boolean =>
-  members(state, 'back').some((stack) => stack.step !== 'landed');
-
 /** New state under a base branch that still names the old provider. */
 export const isAppliedUnmerged = (stack: StackProgress): boolean =>
   (stack.touched || stack.step === 'applying') && !stack.merged && !(stack.direction === 'back' && isVerified(stack));
@@ -61,8 +58,11 @@ export function readyToLand(state: CampaignState, direction: Direction): StackPr
     .flatMap(([, stacks]) => stacks.filter((stack) => stack.step === 'verified'));
 }
 
+/** Also one that is part of the way back, so that a rollback which was aborted can be taken up again. */
 export const canTurnBack = (stack: StackProgress): boolean =>
-  takesPart(stack, 'forward') || (stack.direction === 'forward' && (stack.touched || stack.merged));
+  stack.direction === 'forward'
+    ? takesPart(stack, 'forward') || stack.touched || stack.merged
+    : takesPart(stack, 'back') && stack.step !== 'landed';
 
 /** Groups that run one after another: by wave, then dependencies first. A rollback takes them in reverse. */
 export function applyOrder(state: CampaignState, stacks: StackProgress[], direction: Direction): StackProgress[][] {

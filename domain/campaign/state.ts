@@ -27,6 +27,8 @@ export interface StackOutline {
   needed: boolean;
   /** Covers all that a survey of the stack depends on, so that an amendment knows which to repeat. */
   definition: string;
+  /** Covers what selects its state. */
+  place: string;
 }
 
 export interface StackProgress extends StackOutline {
@@ -128,6 +130,8 @@ export interface CampaignState extends Outline<StackProgress> {
   amendment?: Amendment | undefined;
   /** Stacks that turn back as soon as the running applies have ended. */
   turningBack: string[];
+  /** A rollback has begun, and has not yet been closed. */
+  rollbackIsOpen: boolean;
   /** The wave whose gate was rejected last. */
   rejected?: string | undefined;
   aborting: boolean;
@@ -168,6 +172,7 @@ export function newCampaign(
     waitCount: 0,
     soaks: [],
     turningBack: [],
+    rollbackIsOpen: false,
     aborting: false,
     notices: [],
     requestIds: [],

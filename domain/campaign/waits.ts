@@ -1,12 +1,11 @@
 import { listed } from '../wording.js';
 import type { JournalEvent } from './journal.js';
-import { isRollingBack } from './stacks.js';
 import type { CampaignState, StackProgress, Wait, WaitSubject } from './state.js';
 
 /** The rollback deadline runs while a campaign that has applied something is paused, or is being rolled back. */
 export const isUnderDeadline = (state: CampaignState, { kind }: WaitSubject): boolean =>
   state.rollback.deadlineMs !== undefined &&
-  (kind === 'operator' || isRollingBack(state)) &&
+  (kind === 'operator' || state.rollbackIsOpen) &&
   state.stacks.some((stack) => stack.touched);
 
 /** Asking again for what is already awaited keeps the wait, and so the decisions that name it. */
@@ -49,4 +48,11 @@ export function describeProblems(stacks: StackProgress[]): string {
   const explained = stacks.slice(0, MOST_EXPLAINED).map(({ name, problem }) => `${name}: ${problem?.message}`);
   const others = stacks.slice(MOST_EXPLAINED).map(({ name }) => name);
   return [...explained, ...(others.length > 0 ? [`Also stopped: ${listed(others)}.`] : [])].join('\n');
+}
+
+const MOST_NOTICES = 20;
+
+/** Status shows the latest few. */
+export function addNotice(state: CampaignState, ...notices: string[]): void {
+  state.notices = [...new Set([...state.notices, ...notices])].slice(-MOST_NOTICES);
 }

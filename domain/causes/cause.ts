@@ -24,6 +24,8 @@ export type CauseKind =
   | 'finding';
 
 export interface Finding {
+  /** Default: the upgrade. */
+  origin?: Origin;
   kind: string;
   severity: 'review' | 'block';
   summary: string;
@@ -88,6 +90,8 @@ export interface Cause {
 }
 
 export interface Fleet {
+  /** Whether coverage is judged. Default: if a stack is a canary. */
+  needsCanaries?: boolean;
   stacks: ReviewedStack[];
   allowed?: AllowedRule[];
   block?: BlockRule[];

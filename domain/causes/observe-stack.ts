@@ -129,8 +129,9 @@ export function observeStack(stack: ReviewedStack, risks: RiskTable, uncoveredTy
   return [
     ...(failure ? observeFailure(failure) : []),
     ...findings.map(
-      ({ kind, severity, summary, allowable }): Observation => ({
+      ({ kind, severity, summary, allowable, origin = 'upgrade' }): Observation => ({
         ...aboutStack,
+        origin,
         kind: 'finding',
         variant: `${kind} ${summary}`,
         severity: allowable ? severity : 'block',

@@ -15,9 +15,8 @@ function verdictOf(judged: Judged[]): Verdict {
 /** Turns the surveys of many stacks into the few decisions that people have to make. */
 export function reviewFleet(fleet: Fleet): Review {
   const { stacks } = fleet;
-  // Without a canary, as in a rollback or a single diff, there is nothing to cover.
   const coverage = judgeCoverage(
-    stacks.some((stack) => stack.canary)
+    (fleet.needsCanaries ?? stacks.some((stack) => stack.canary))
       ? stacks.flatMap(({ name, canary, comparison }) =>
           comparison ? [{ name, canary, inventory: comparison.inventory }] : [],
         )

@@ -115,8 +115,14 @@ test("a secret stays hidden in a stack that reads it, unmarked, from another's o
 }
 resource "terraform_data" "copy" { input = data.terraform_remote_state.source.outputs.dsn }`,
   });
-  const { id } = await lab.start(estate, upgrade('random', '3.9.0', ['app', 'source']));
-  const shown = JSON.stringify([await lab.tfwave.show(id, 'app'), await lab.tfwave.planText(id, 'app')]);
-  expect(shown).toContain('terraform_data.copy');
-  expect(shown).not.toContain(PLANTED.old);
+  for (const stacks of [['app', 'source'], ['app']]) {
+    const campaign = await lab.start(estate, upgrade('random', '3.9.0', stacks));
+    const shown = JSON.stringify([
+      await lab.tfwave.show(campaign.id, 'app'),
+      await lab.tfwave.planText(campaign.id, 'app'),
+    ]);
+    expect(shown).toContain('terraform_data.copy');
+    expect(shown).not.toContain(PLANTED.old);
+    await campaign.decide('abort');
+  }
 });
