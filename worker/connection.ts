@@ -9,7 +9,7 @@ export interface TemporalConnection {
   client: Client;
   embedded: boolean;
   address: string;
-  close(): Promise<void>;
+  close: () => Promise<void>;
 }
 
 const CONNECT_TIMEOUT_MS = 3000;

@@ -35,12 +35,9 @@ export async function rollBack(run: Run): Promise<void> {
       if (result === 'stop') break;
     }
   }
-  await forEachStack(
-    run,
-    ableTo('applied', 'converged'),
-    state.parallel,
-    async (stack) => void (await verifyOne(run, stack)),
-  );
+  await forEachStack(run, ableTo('applied', 'converged'), state.parallel, async (stack) => {
+    await verifyOne(run, stack);
+  });
 
   for (const stack of ableTo('verified')) if (!stack.merged) stack.step = 'landed';
   await land(run, 'revert', 'back');

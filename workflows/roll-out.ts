@@ -44,5 +44,7 @@ export function pauseOnProblems(run: Run, stacks: StackProgress[]): void {
 /** After a fault of the worker, finds out what became of the applies that it was following. Starts none. */
 export async function followRunningApplies(run: Run): Promise<void> {
   const applying = run.state.stacks.filter(({ step }) => step === 'applying');
-  await forEachStack(run, applying, applying.length, async (stack) => void (await followApply(run, stack)));
+  await forEachStack(run, applying, applying.length, async (stack) => {
+    await followApply(run, stack);
+  });
 }

@@ -74,8 +74,8 @@ export interface Campaign {
   frozen: Frozen;
   key: string;
   allRoots: Set<string>;
-  stackNamed(name: string): FrozenStack;
-  rootOf(stack: Stack): FrozenRoot;
+  stackNamed: (name: string) => FrozenStack;
+  rootOf: (stack: Stack) => FrozenRoot;
 }
 
 const KEPT_OPEN = 16;

@@ -19,7 +19,7 @@ const dossierOf = (campaign: Campaign, stack: string) => readDossier(campaign.st
 
 /** All that a client may read of the evidence. Every view is redacted. */
 export const views = {
-  roster: async (campaign: Campaign, _: object) => {
+  roster: async (campaign: Campaign, _nothing: object) => {
     const { repository, base, commit, contract, cliVersion, platforms, fixesCommit, stacks, waves, leftOut } =
       campaign.frozen;
     return {
@@ -47,7 +47,7 @@ export const views = {
     };
   },
 
-  contract: async ({ frozen }: Campaign, _: object) => frozen.contract,
+  contract: async ({ frozen }: Campaign, _nothing: object) => frozen.contract,
 
   gate: gateView,
 
@@ -117,7 +117,7 @@ export const views = {
   footprints: (campaign: Campaign, { stacks }: { stacks: string[] }) =>
     fewAtATime.map(stacks, async (stack) => footprintOf(await dossierOf(campaign, stack))),
 
-  journal: ({ store }: Campaign, _: object) => readJournal(store),
+  journal: ({ store }: Campaign, _nothing: object) => readJournal(store),
 };
 
 export function planOf(dossier: Dossier, side: PlanSide) {

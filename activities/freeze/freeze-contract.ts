@@ -52,8 +52,8 @@ type Source = Pick<
 
 /** Works out what the contract means at one commit. An amendment keeps what `earlier` had settled and it leaves alone. */
 export async function freezeContract(host: Host, source: Source, earlier?: Frozen): Promise<Frozen> {
-  const { contract, repository, commit, fixesCommit } = source;
-  const { engine, change } = contract;
+  const { contract, repository, commit } = source;
+  const { engine } = contract;
   const checkout = await checkoutOf(host.home, source, commit);
   requireWhatItRuns(host, contract, checkout);
   const files = await trackedFiles(repository, commit);

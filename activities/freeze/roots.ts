@@ -96,11 +96,8 @@ export function settleProviders(found: FoundRoot, candidates: LockEntry[], contr
   return { ...root, notNeeded: judged[0]?.excuse ?? `does not use ${subjectOf(contract)}` };
 }
 
-export function settleCli(
-  { uses: _, cli, ...root }: FoundRoot,
-  candidate: string,
-  { change, engine }: Contract,
-): FrozenRoot {
+export function settleCli(found: FoundRoot, candidate: string, { change, engine }: Contract): FrozenRoot {
+  const { uses: _, cli, ...root } = found;
   const version = cli ?? change.terraform_cli;
   if (version === undefined) {
     throw new TfwaveError(

@@ -53,7 +53,15 @@ export async function surveyUpgrade(session: Session, draft: Draft): Promise<Sur
     baseline: draft.baseline ? await storePlan(session, draft.baseline) : earlier,
     returnPath: judged === 'restore' && hasChangedRemotely ? 'none' : judged,
     findings: [...sideEffectsOfFixes(stack.root, before, after), ...(await judgeByPolicies(session, made))],
-    ...{ copy, layout: after, fingerprint, state, made, comparison, volatile, to, rehearsed },
+    copy,
+    layout: after,
+    fingerprint,
+    state,
+    made,
+    comparison,
+    volatile,
+    to,
+    rehearsed,
   });
 }
 

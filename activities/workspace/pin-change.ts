@@ -73,7 +73,12 @@ export async function changeOfProviders({
   const constrain = (within: string, entries: LockEntry[], constraints: Frozen['constraints']) =>
     moveConstraints(
       ...entries.map(({ source, version }) => ({
-        ...{ tree: within, root: root.path, engine, provider: source, version, otherRoots: rootsIn(within, frozen) },
+        tree: within,
+        root: root.path,
+        engine,
+        provider: source,
+        version,
+        otherRoots: rootsIn(within, frozen),
         constraint: constraints.find(({ provider }) => sameProvider(provider, source))?.constraint,
       })),
     );

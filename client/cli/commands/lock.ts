@@ -22,7 +22,11 @@ export async function run(directory = '.', options: Options): Promise<number> {
   const { repository, commit } = await locate(directory);
   const engine: Engine = options.tofu ? 'tofu' : 'terraform';
   const result = await proposeLockfiles({
-    ...{ repository, commit, engine, env, pins },
+    repository,
+    commit,
+    engine,
+    env,
+    pins,
     within: relative(repository, await realpath(directory)) || '.',
     author: (await whoAmI(env, repository)).name,
     newest: options.newest ?? false,
