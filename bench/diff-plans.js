@@ -20,10 +20,13 @@ function valuesOf(index) {
   };
 }
 
-/** Plan JSON in which 1% has drifted. As a candidate, every `nth` object has a changed default and all gain `region`. */
-export function planJson(count, nth) {
+/**
+ * Plan JSON in which 1% has drifted and one object is tainted. As a candidate, every `nth` object has a changed default
+ * and all gain `region`. With `refreshed`, that is in resource_drift too, as it is in the first plan after a major upgrade.
+ */
+export function planJson(count, nth, refreshed = false) {
   const marks = { password: true, root_block_device: [{}], security_groups: [false, false], tags: {}, tags_all: {} };
-  const [prior, planned, changes, blocks] = [[], [], [], []];
+  const [prior, planned, changes, blocks, drifted] = [[], [], [], [], []];
   for (let index = 0; index < count; index++) {
     const name = `web_${index}`;
     const head = { address: `aws_instance.${name}`, mode: 'managed', type: 'aws_instance', name };
@@ -34,17 +37,22 @@ export function planJson(count, nth) {
       root_block_device: [{ ...before.root_block_device[0], volume_type: 'gp3' }],
     };
     const after = { ...before, ...drift, ...upgrade };
-    const actions = [drift || upgrade ? 'update' : 'no-op'];
+    const actions = index === 1 ? ['delete', 'create'] : [drift || upgrade ? 'update' : 'no-op'];
     prior.push({ ...head, ...provider, schema_version: 1, values: before, sensitive_values: marks });
     planned.push({ ...head, ...provider, schema_version: 1, values: after, sensitive_values: marks });
     const change = { actions, before, after, after_unknown: {}, before_sensitive: marks, after_sensitive: marks };
     changes.push({ ...head, ...provider, change });
+    if (refreshed) {
+      const found = { ...change, actions: ['update'], before: { ...before, region: null }, after: before };
+      drifted.push({ ...head, ...provider, change: found });
+    }
     blocks.push({ ...head, provider_config_key: 'aws', expressions: { tags: { constant_value: before.tags } } });
   }
   return JSON.stringify({
     format_version: '1.2',
     terraform_version: '1.15.5',
     planned_values: { root_module: { resources: planned } },
+    resource_drift: drifted,
     resource_changes: changes,
     prior_state: { values: { root_module: { resources: prior } } },
     configuration: { root_module: { resources: blocks } },

@@ -23,16 +23,16 @@ function best(args, expectedExit) {
   return runs.sort((a, b) => a.seconds - b.seconds)[0];
 }
 
-function measure(resources, nth) {
+function measure(resources, nth, refreshed = false) {
   writeFileSync(files[0], planJson(resources));
-  writeFileSync(files[1], planJson(resources, nth));
+  writeFileSync(files[1], planJson(resources, nth, refreshed));
   const { seconds, cpu, megabytes } = best([cli, 'diff', ...files, '--json'], 2);
   const parse = 'globalThis.plans = process.argv.slice(1).map((f) => JSON.parse(fs.readFileSync(f, "utf8")))';
   const round = (number) => Number(number.toFixed(2));
   return {
     resources,
     changed: resources / nth,
-    'MB a plan': Math.round(statSync(files[1]).size / 2 ** 20),
+    'MB of candidate': Math.round(statSync(files[1]).size / 2 ** 20),
     seconds: round(seconds),
     'CPU seconds': round(cpu),
     'peak MB': Math.round(megabytes),
@@ -41,11 +41,17 @@ function measure(resources, nth) {
 }
 
 try {
-  const rows = [measure(1000, 10), measure(10_000, 10), measure(1000, 1), measure(10_000, 1)];
+  const rows = [
+    measure(1000, 10),
+    measure(10_000, 10),
+    measure(1000, 1),
+    measure(10_000, 1),
+    measure(10_000, 10, true),
+  ];
   console.table(rows);
   const growth = Math.max(rows[1].seconds / rows[0].seconds, rows[3].seconds / rows[2].seconds);
   console.log(`Ten times the resources take ${growth.toFixed(1)} times as long.`);
-  if (growth > 12 || rows[1].seconds >= 2 || rows[3]['peak MB'] >= 600) process.exitCode = 1;
+  if (growth > 12 || rows[1].seconds >= 2 || rows.some((row) => row['peak MB'] >= 600)) process.exitCode = 1;
 } finally {
   rmSync(folder, { recursive: true });
 }

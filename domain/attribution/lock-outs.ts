@@ -79,7 +79,7 @@ export function lockOutsOf(baseline: Plan, candidate: Plan): LockOut[] {
       if (planned && action !== 'create' && action !== 'replace') continue;
       const evidence =
         versionRise(old, object, strictCli) ??
-        typeChange((planned ? baseline.planned : baseline.prior).get(key)?.values, object.values);
+        typeChange(((planned && baseline.planned.get(key)) || baseline.prior.get(key))?.values, object.values);
       if (evidence) lockOuts.set(key, { address: object.address, type: object.type, planned, ...evidence });
     }
   }

@@ -11,6 +11,8 @@ const [QUOTE, BACKSLASH, MINUS, ZERO, NINE, OPEN_LIST, CLOSE_LIST, OPEN_MAP, CLO
 const NUMBER = /-?\d+(?:\.\d+)?(?:[eE][+-]?\d+)?/y;
 /** A double holds any decimal of this many digits. */
 const SAFE_DIGITS = 15;
+/** No number this short overflows a double, even with an exponent. */
+const ALWAYS_EXACT = 4;
 
 export type Parsed = { value: Value } | { fault: 'truncated' | 'too-deep' | 'several-documents' | 'invalid' };
 
@@ -70,12 +72,12 @@ export function parseJson(text: string, shortcut?: Shortcut): Parsed {
     } else if (code === MINUS || (code >= ZERO && code <= NINE)) {
       NUMBER.lastIndex = i;
       if (!NUMBER.test(text)) continue;
-      const digits = text.slice(i, NUMBER.lastIndex);
-      if (isRounded(digits)) {
-        pieces.push(text.slice(copied, i), JSON.stringify(EXACT_NUMBER + digits));
-        copied = i + digits.length;
+      const end = NUMBER.lastIndex;
+      if (end - i > ALWAYS_EXACT && isRounded(text.slice(i, end))) {
+        pieces.push(text.slice(copied, i), JSON.stringify(EXACT_NUMBER + text.slice(i, end)));
+        copied = end;
       }
-      i += digits.length - 1;
+      i = end - 1;
     }
   }
   if (depth > 0) return { fault: 'truncated' };

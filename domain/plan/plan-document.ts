@@ -1,7 +1,7 @@
 import { TfwaveError } from '../errors.js';
-import { MAX_JSON_DEPTH, parseJson, refuseOversized } from './parse-json.js';
-import { skipRepeats } from './repeats.js';
-import { child, isMap, textAt, type ValueMap } from './value.js';
+import { MAX_JSON_DEPTH, type Parsed, parseJson, refuseOversized } from './parse-json.js';
+import { parsePlannedValues, skipRepeats } from './repeats.js';
+import { child, isMap, textAt, type Value, type ValueMap } from './value.js';
 
 const HOW_TO_EXPORT = 'Run `terraform plan -out=FILE`, then `terraform show -json FILE > plan.json`.';
 const PLAN_SECTIONS = ['planned_values', 'resource_changes', 'output_changes', 'errored'];
@@ -9,8 +9,19 @@ const PLAN_SECTIONS = ['planned_values', 'resource_changes', 'output_changes', '
 export const notPlanJson = (code: string, label: string, problem: string) =>
   new TfwaveError(code, `${label} ${problem}.`, HOW_TO_EXPORT);
 
+function valueOf(parsed: Parsed, label: string): Value {
+  if ('value' in parsed) return parsed.value;
+  const refuse = (code: string, problem: string) => notPlanJson(code, label, problem);
+  throw {
+    truncated: refuse('plan-truncated', 'is truncated: it ends in the middle of the JSON'),
+    'too-deep': refuse('plan-too-deep', `is nested deeper than the limit of ${MAX_JSON_DEPTH} levels`),
+    'several-documents': refuse('plan-not-json', 'holds more than one JSON document'),
+    invalid: refuse('plan-not-json', 'is not valid JSON'),
+  }[parsed.fault];
+}
+
 /** The JSON of a plan, or an error that says what the text is instead. */
-export function planDocument(raw: string, label: string): ValueMap {
+export function planDocument(raw: string, label: string, parse: (text: string) => Parsed = parseJson): ValueMap {
   refuseOversized(raw.length, label);
   const text = raw.trimStart();
   const refuse = (code: string, problem: string) => notPlanJson(code, label, problem);
@@ -19,17 +30,7 @@ export function planDocument(raw: string, label: string): ValueMap {
   if (/^\{\s*"@level"/.test(text)) throw refuse('plan-is-stream', 'is the log stream of `plan -json`, not plan JSON');
   if (!/^[[{]/.test(text)) throw refuse('plan-not-json', 'is not JSON');
 
-  const parsed = parseJson(text, skipRepeats(text));
-  if ('fault' in parsed) {
-    throw {
-      truncated: refuse('plan-truncated', 'is truncated: it ends in the middle of the JSON'),
-      'too-deep': refuse('plan-too-deep', `is nested deeper than the limit of ${MAX_JSON_DEPTH} levels`),
-      'several-documents': refuse('plan-not-json', 'holds more than one JSON document'),
-      invalid: refuse('plan-not-json', 'is not valid JSON'),
-    }[parsed.fault];
-  }
-
-  const document = parsed.value;
+  const document = valueOf(parse(text), label);
   const has = (key: string) => child(document, key) !== undefined;
   if (has('encrypted_data')) throw refuse('plan-is-binary', 'is an encrypted plan or state file, not plan JSON');
   if (has('lineage') || (has('format_version') && has('values'))) {
@@ -48,4 +49,15 @@ export function planDocument(raw: string, label: string): ValueMap {
     );
   }
   return document;
+}
+
+/** The same, quickly: its repeats must be `restored`, and planned_values is parsed on demand, for some addresses. */
+export function leanPlanDocument(raw: string, label: string) {
+  let planned = '{}';
+  const putAside = (section: string) => (planned = section);
+  return {
+    document: planDocument(raw, label, (text) => parseJson(text, skipRepeats(text, putAside))),
+    plannedValues: (addresses: Set<string>): Value =>
+      addresses.size > 0 ? valueOf(parsePlannedValues(planned, addresses), label) : {},
+  };
 }

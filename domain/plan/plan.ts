@@ -51,7 +51,7 @@ export interface Plan {
   /** Each is an object `output.NAME` with one attribute, `value`, so that one set of rules serves both. */
   outputs: Map<string, PlannedChange>;
   prior: Map<string, StateObject>;
-  /** Empty unless the plan creates something. */
+  /** The objects that the plan creates, which have their schema versions nowhere else. It may lack the others. */
   planned: Map<string, StateObject>;
   priorOutputs: Value;
   /** Status by address of each check block and condition. */

@@ -1,4 +1,4 @@
-import { notPlanJson, planDocument } from './plan-document.js';
+import { leanPlanDocument, notPlanJson } from './plan-document.js';
 import { type Action, objectKey, type Plan, type PlannedChange, type StateObject, type Transition } from './plan.js';
 import { restored } from './repeats.js';
 import {
@@ -154,6 +154,7 @@ function readObjects(
   objects = new Map<string, StateObject>(),
 ): Map<string, StateObject> {
   for (const resource of listAt(module, 'resources')) {
+    if (resource === null) continue;
     const address = textAt(resource, 'address') ?? '';
     const schemaVersion = child(resource, 'schema_version');
     const identityVersion = child(resource, 'identity_schema_version');
@@ -184,24 +185,27 @@ function readInvocations(entries: Value[]): Map<string, Value> {
 
 /** Reads the output of `show -json PLAN`. `label` names the input in errors. */
 export function readPlan(text: string, label: string): Plan {
-  const document = planDocument(text, label);
+  const { document, plannedValues } = leanPlanDocument(text, label);
   try {
     const entries = listAt(document, 'resource_changes');
     const outputs = document.output_changes ?? {};
     if (!isMap(outputs)) throw new Malformed('output_changes is not a map');
+    const changes = readChanges(entries, 'refuse');
+    const created = new Set<string>();
+    changes.forEach(({ action, address }) => (action === 'create' || action === 'replace') && created.add(address));
     return {
       label,
       cliVersion: textAt(document, 'terraform_version') ?? '',
       timestamp: textAt(document, 'timestamp'),
       errored: document.errored === true,
       complete: document.complete !== false,
-      changes: readChanges(entries, 'refuse'),
+      changes,
       refreshed: readChanges(listAt(document, 'resource_drift'), 'keep-last'),
       outputs: new Map(
         entriesOf(outputs).map(([name, change]) => [`output.${name}`, readOutput(`output.${name}`, change)]),
       ),
       prior: readObjects(valueAt(document, ['prior_state', 'values', 'root_module']), entries),
-      planned: readObjects(valueAt(document, ['planned_values', 'root_module']), entries),
+      planned: readObjects(child(plannedValues(created), 'root_module'), entries),
       priorOutputs: valueAt(document, ['prior_state', 'values', 'outputs']),
       checks: new Map(
         listAt(document, 'checks').map((check) => [

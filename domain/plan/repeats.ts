@@ -1,5 +1,7 @@
-import { endOfObject, type Shortcut } from './parse-json.js';
+import { endOfObject, parseJson, type Shortcut } from './parse-json.js';
 import { child, type Value } from './value.js';
+
+// A plan prints most objects four times, and parsing is most of the cost of a comparison. One copy is enough.
 
 /** Read in place of a repeat, followed by the index of the entry of resource_changes that holds the original. */
 const REPEAT = '\u0000=';
@@ -10,60 +12,78 @@ const ADDRESS = /\{\s*"address":\s*"([^"\\]*(?:\\.[^"\\]*)*)"/y;
 
 /** An entry of resource_changes, with the text of its `before` and `before_sensitive`. */
 interface Original {
-  index: number;
-  values?: string;
-  marks?: string;
+  json: string;
+  values: string;
+  marks: string;
 }
 
-/** A plan prints most objects four times, and parsing is most of the cost of a comparison. One copy is enough. */
-export function skipRepeats(text: string): Shortcut {
-  // planned_values adds only the schema versions of objects that do not exist yet.
-  const creates = /"create"[\s,\]]/.test(text);
-  const originals = new Map<string, Original>();
+/** The address that an object starts with, still escaped. */
+function addressAt(text: string, start: number): string | undefined {
+  ADDRESS.lastIndex = start;
+  return ADDRESS.exec(text)?.[1];
+}
+
+/** Tells how far below a module's list of resources something lies. Names inside it are users' own, and open no other. */
+function resourceLists(text: string, rootDepth: number) {
+  let inRootModule = false;
+  let list = 0;
+  return (depth: number, name: number, start: number): number => {
+    if (list > 0 && depth > list) return depth - list;
+    if (depth <= rootDepth) inRootModule = depth === rootDepth && text.startsWith('"root_module"', name);
+    list = inRootModule && text[start] === '[' && text.startsWith('"resources"', name) ? depth : 0;
+    return 0;
+  };
+}
+
+/** `putAside` is given the text of planned_values, which is read as empty. */
+export function skipRepeats(text: string, putAside: (plannedValues: string) => void): Shortcut {
+  const originals = new Map<string | undefined, Original>();
   let original: Original | undefined;
 
   const is = (quoted: string, name: number) => text.startsWith(quoted, name);
-  const addressAt = (start: number) => {
-    ADDRESS.lastIndex = start;
-    return ADDRESS.exec(text)?.[1] ?? '';
-  };
-  const repeat = (known: string | undefined, start: number) =>
-    known && text.slice(start, start + known.length) === known
-      ? { end: start + known.length - 1, json: `"\\u0000=${original?.index}"` }
-      : undefined;
+  const objectText = (start: number, nextName: number) => text.slice(start, text.lastIndexOf('}', nextName) + 1);
+  const repeat = (known: string, start: number, { json }: Original) =>
+    known && text.slice(start, start + known.length) === known ? { end: start + known.length - 1, json } : undefined;
 
-  let entries = 0;
-  let [lastName, lastStart] = [0, 0];
+  let [entries, lastName, lastStart] = [0, 0, 0];
   const inChanges: Shortcut = (depth, name, start) => {
-    if (depth === ENTRY) originals.set(addressAt(start), (original = { index: entries++ }));
-    if (depth > VALUES || !original) return undefined;
-    const [previousName, previous] = [lastName, lastStart];
-    [lastName, lastStart] = [name, depth === VALUES && text[start] === '{' ? start : 0];
-    if (depth < VALUES || previous === 0) return undefined;
-    const previousText = () => text.slice(previous, text.lastIndexOf('}', name) + 1);
-    if (is('"after"', name) && is('"before"', previousName)) return repeat((original.values = previousText()), start);
+    if (depth === ENTRY) {
+      original = { json: `"\\u0000=${entries++}"`, values: '', marks: '' };
+      originals.set(addressAt(text, start), original);
+    }
+    const previousName = lastName;
+    const previous = lastStart;
+    lastName = name;
+    lastStart = depth === VALUES && text[start] === '{' ? start : 0;
+    if (depth < VALUES || previous === 0 || !original) return undefined;
+    if (is('"after"', name) && is('"before"', previousName)) {
+      return repeat((original.values = objectText(previous, name)), start, original);
+    }
     if (!is('"after_sensitive"', name) || !is('"before_sensitive"', previousName)) return undefined;
-    return repeat((original.marks = previousText()), start);
+    return repeat((original.marks = objectText(previous, name)), start, original);
   };
 
-  let inRootModule = false;
-  /** The depth of the list of resources that is open. Names inside it are users' own, and open no other. */
-  let list = Infinity;
+  const belowList = resourceLists(text, ROOT_MODULE);
   const inState: Shortcut = (depth, name, start) => {
-    if (depth <= ROOT_MODULE) inRootModule = depth === ROOT_MODULE && is('"root_module"', name);
-    if (depth <= list) list = inRootModule && text[start] === '[' && is('"resources"', name) ? depth : Infinity;
-    else if (depth === list + 1) original = originals.get(addressAt(start));
-    else if (depth === list + 2 && is('"values"', name)) return repeat(original?.values, start);
-    else if (depth === list + 2 && is('"sensitive_values"', name)) return repeat(original?.marks, start);
-    return undefined;
+    const level = belowList(depth, name, start);
+    if (level === 1) original = originals.get(addressAt(text, start));
+    if (level !== 2 || !original) return undefined;
+    if (is('"values"', name)) return repeat(original.values, start, original);
+    return is('"sensitive_values"', name) ? repeat(original.marks, start, original) : undefined;
   };
 
-  let inSection: Shortcut | undefined;
+  let section: 'changes' | 'state' | undefined;
   return (depth, name, start) => {
-    if (depth !== SECTION) return inSection?.(depth, name, start);
-    inSection = is('"resource_changes"', name) ? inChanges : is('"prior_state"', name) ? inState : undefined;
-    const end = !creates && is('"planned_values"', name) ? endOfObject(text, start) : -1;
-    return end === -1 ? undefined : { end, json: '{}' };
+    if (depth > SECTION) {
+      if (section === 'changes') return depth <= VALUES ? inChanges(depth, name, start) : undefined;
+      return section && inState(depth, name, start);
+    }
+    section = is('"resource_changes"', name) ? 'changes' : is('"prior_state"', name) ? 'state' : undefined;
+    const end =
+      depth === SECTION && text[start] === '{' && is('"planned_values"', name) ? endOfObject(text, start) : -1;
+    if (end === -1) return undefined;
+    putAside(text.slice(start, end + 1));
+    return { end, json: '{}' };
   };
 }
 
@@ -72,3 +92,14 @@ export const restored = (value: Value, member: 'before' | 'before_sensitive', en
   typeof value === 'string' && value.startsWith(REPEAT)
     ? child(child(entries[Number(value.slice(REPEAT.length))], 'change'), member)
     : value;
+
+/** Parses planned_values, with null for the objects that are not wanted. */
+export function parsePlannedValues(text: string, wanted: Set<string>): ReturnType<typeof parseJson> {
+  const belowList = resourceLists(text, SECTION);
+  return parseJson(text, (depth, name, start) => {
+    const address = belowList(depth, name, start) === 1 ? addressAt(text, start) : undefined;
+    // Encoders differ in what they escape, so an address with any escape but a quote's is not looked up.
+    if (address === undefined || /\\[^"]/.test(address) || wanted.has(address.replaceAll('\\"', '"'))) return undefined;
+    return { end: endOfObject(text, start), json: 'null' };
+  });
+}

@@ -9,29 +9,27 @@ export const WORD_LENGTH = 4;
 
 const PLAIN = /^[\w.-]{8,}$/;
 
-function base64(text: string, shift: number): string {
-  return Buffer.from(' '.repeat(shift) + text).toString('base64');
-}
-
-/** Inside a longer base64 text a secret can start at three offsets, and its edges mix with its neighbours. */
-function base64Cores(secret: string): string[] {
-  const bytes = Buffer.byteLength(secret);
-  return [0, 1, 2].map((shift) =>
-    base64(secret, shift).slice(Math.ceil((shift * 4) / 3), Math.floor(((shift + bytes) * 4) / 3)),
-  );
+/** The secret alone, then its cores: inside a longer text it can start at three offsets, and its edges mix with its neighbours. */
+function base64Forms(secret: string): string[] {
+  const padded = Buffer.from(`  ${secret}`);
+  const shifted = [0, 1, 2].map((shift) => padded.toString('base64', 2 - shift));
+  const core = (text: string, shift: number) =>
+    text.slice(Math.ceil((shift * 4) / 3), Math.floor(((shift + padded.length - 2) * 4) / 3));
+  return [...shifted.slice(0, 1), ...shifted.map(core)];
 }
 
 function formsOf(secret: string): string[] {
   // Escaping leaves most secrets as they are.
-  if (PLAIN.test(secret)) return [secret, base64(secret, 0), ...base64Cores(secret)];
+  if (PLAIN.test(secret)) return [secret, ...base64Forms(secret)];
   const json = JSON.stringify(secret).slice(1, -1);
   const goJson = json.replace(/[<>&]/g, (character) => `\\u00${character.charCodeAt(0).toString(16)}`);
   const forms = [secret, secret.trim(), json, goJson, JSON.stringify(json).slice(1, -1)];
   if (secret.length < WORD_LENGTH) return forms;
   const url = encodeURIComponent(Buffer.from(secret).toString());
   const goUrl = url.replace(/[!'()*]/g, (character) => `%${character.charCodeAt(0).toString(16).toUpperCase()}`);
-  forms.push(url, goUrl, goUrl.replaceAll('%20', '+'), base64(secret, 0), Buffer.from(secret).toString('base64url'));
-  const parts = [...base64Cores(secret), ...secret.split(/[\r\n]+/).map((line) => line.trim())];
+  const [base64 = '', ...cores] = base64Forms(secret);
+  forms.push(url, goUrl, goUrl.replaceAll('%20', '+'), base64, Buffer.from(secret).toString('base64url'));
+  const parts = [...cores, ...secret.split(/[\r\n]+/).map((line) => line.trim())];
   return [...forms, ...parts.filter((part) => part.length >= DISTINCTIVE_LENGTH)];
 }
 
@@ -50,9 +48,9 @@ function standsAlone(text: string, start: number, end: number): boolean {
   return end - start >= WORD_LENGTH || left === '=' || ((left === '"' || left === "'") && left === right);
 }
 
-/** Replaces each secret and its usual encodings. The time depends on the text, not on the number of secrets. */
-export function createRedactor(secrets: string[]): Redactor {
-  const forms = new Set([...new Set(secrets)].flatMap(formsOf).filter((form) => form.trim() !== ''));
+function indexSecrets(secrets: string[]): Redactor {
+  const forms = new Set<string>();
+  for (const secret of new Set(secrets)) for (const form of formsOf(secret)) if (form.trim() !== '') forms.add(form);
   if (forms.size === 0) return (text) => text;
 
   // The lengths worth trying at a position, by the hash of the first few characters there.
@@ -89,4 +87,17 @@ export function createRedactor(secrets: string[]): Redactor {
     }
     return result + text.slice(done);
   };
+}
+
+/** Replaces each secret and its usual encodings. The time depends on the text, not on the number of secrets. */
+export function createRedactor(secrets: string[]): Redactor {
+  // No form is shorter than the secret's shortest line, and most values are, so the index waits for one that is not.
+  let shortest = Infinity;
+  for (const secret of secrets) {
+    for (const line of secret.split(/[\r\n]/))
+      shortest = Math.min(shortest, line.trim().length || secret.length || Infinity);
+  }
+  const all = [...secrets];
+  let redact: Redactor | undefined;
+  return (text) => (text.length < shortest ? text : (redact ??= indexSecrets(all))(text));
 }

@@ -323,3 +323,15 @@ test('a permanent diff from a value that keeps moving is explained', () => {
   const [baseline, applied, second] = ['a', 'a', 'b'].map((before) => setting(before, 'wanted'));
   expect(judgeSecondPlan({ baseline, applied, second }).outcome).toBe('explained');
 });
+
+test.each(['', '[0]', '["a"]', '["a\\"b"]', '["<é>"]'])(
+  'the schema version of a new object with the key %s is read',
+  (key) => {
+    const resources = [
+      { address: 'aws_x.idle', before: { size: 1 } },
+      { address: `aws_x.a${key}`, after: { size: 1 }, schema: 1 },
+    ];
+    const candidate = readPlan(planText(resources).replaceAll('<', '\\u003c'), 'plan');
+    expect(diffPlans(planOf(resources.slice(0, 1)), candidate).lockOuts).toMatchObject([{ address: `aws_x.a${key}` }]);
+  },
+);

@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { afterAll, expect, jest, test } from '@jest/globals';
 import { run } from '../../client/cli/commands/diff.js';
 import { MAX_JSON_BYTES } from '../../domain/plan/parse-json.js';
+import { planDocument } from '../../domain/plan/plan-document.js';
 import { changesOutputs, isEmptyPlan, readPlan, readsRemoteState } from '../../domain/plan/read-plan.js';
 import { createRedactor, secretsOfPlans, secretsOfState } from '../../domain/redaction/index.js';
 import { planOf, planText } from './plans.js';
@@ -166,4 +167,9 @@ test("the state is read whole, and users' values that look like a plan's own are
     [{ tier: 'cool', more: 1 }, {}],
     [lookAlike, {}],
   ]);
+});
+
+test('the document of a plan, which evidence is made from, is whole', () => {
+  const whole = planText([idle]);
+  expect(planDocument(whole, 'plan')).toEqual(JSON.parse(whole));
 });
