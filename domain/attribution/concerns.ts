@@ -1,11 +1,11 @@
 import type { Diagnostic } from '../diagnostic.js';
-import type { PlannedChange } from '../plan/plan.js';
-import { equal, type Value } from '../plan/value.js';
+import { changesAndOutputs, type PlannedChange } from '../plan/plan.js';
+import { equal, type Value, valueAt } from '../plan/value.js';
 import type { Redactor } from '../redaction/redactor.js';
 import { shortened } from '../wording.js';
 import type { Concern, ConcernKind, Origin } from './comparison.js';
 import type { Context } from './describe-change.js';
-import { differences } from './differences.js';
+import { type Difference, differences } from './differences.js';
 import { alike } from './meaning.js';
 
 const MODES = new Set(['managed', 'data', 'ephemeral', 'output']);
@@ -13,7 +13,7 @@ const MODES = new Set(['managed', 'data', 'ephemeral', 'output']);
 const DATA_ACTIONS = new Set(['no-op', 'read', 'delete', 'move']);
 
 function oddityOf(change: PlannedChange, quoted: (text: string) => string): string | undefined {
-  const { action, steps, mode, before, after } = change;
+  const { action, steps, mode } = change;
   if (
     action === 'unrecognised' ||
     (mode === 'data' ? !DATA_ACTIONS.has(action) : action === 'read' && mode === 'managed')
@@ -21,9 +21,17 @@ function oddityOf(change: PlannedChange, quoted: (text: string) => string): stri
     return `an action that tfwave does not know: ${quoted(steps)}`;
   }
   if (action !== 'no-op' && !MODES.has(mode)) return `a kind of resource that tfwave does not know: ${quoted(mode)}`;
-  const idle = steps === 'no-op' && before !== null && after !== null && (mode === 'managed' || mode === 'output');
-  const differs = () => differences(before, after).some((d) => d.before !== undefined && !alike(d.before, d.after));
-  return idle && differs() ? 'a value that changes, though no action is planned' : undefined;
+  return undefined;
+}
+
+/** Terraform writes no such entry, so nothing says what an apply would do with it. */
+function changesWithoutAction({ steps, mode, before, after }: PlannedChange, old: PlannedChange | undefined): boolean {
+  if (steps !== 'no-op' || before === after || before === null || after === null || mode === 'data') return false;
+  const isNews = ({ path, before: from, after: to }: Difference) =>
+    from !== undefined &&
+    !alike(from, to) &&
+    !(old?.steps === 'no-op' && alike(valueAt(old.before, path), from) && alike(valueAt(old.after, path), to));
+  return differences(before, after).some(isNews);
 }
 
 /** What is wrong with the plans as a whole, and what they do outside their resource changes. */
@@ -53,6 +61,10 @@ export function planConcerns({ baseline, candidate, stateMoved, fingerprint, dis
         report('unrecognised', key, `The ${name} has ${oddity}`, [change.before, change.after]);
       });
     }
+  }
+  for (const [key, change] of changesAndOutputs(candidate)) {
+    if (!changesWithoutAction(change, baseline.changes.get(key) ?? baseline.outputs.get(key))) continue;
+    report('unrecognised', key, 'The plan changes a value, though it plans no action', [change.before, change.after]);
   }
   const moved = new Set(Array.from(candidate.changes.values(), (change) => change.previousAddress));
   for (const [key, { mode, action }] of stateMoved ? [] : baseline.changes) {

@@ -26,6 +26,7 @@ const change = fc.oneof(
   fc.record({ before }),
   fc.record({ after }),
   fc.record({ before, after }),
+  fc.record({ before, after, actions: fc.constant(['no-op']) }),
   fc.record({ before, after, forces: fc.array(fc.tuple(name), { maxLength: 2 }) }),
   fc.record({ before, after: fc.constant(null), actions: fc.constantFrom(['delete'], ['forget']) }),
 );
