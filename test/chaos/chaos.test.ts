@@ -98,7 +98,7 @@ test(
     const campaigns = pLimit(AT_ONCE).map([...Array(CAMPAIGNS).keys()], oneCampaign);
     await Promise.all([
       campaigns.finally(() => done.abort()),
-      killer.causeOutages(IS_SHORT ? 4 : 30, done.signal),
+      killer.causeOutages(IS_SHORT ? 3 : 30, done.signal),
       killer.killCommands(done.signal),
     ]);
 

@@ -37,10 +37,16 @@ export class Killer {
     for (let kinds: (typeof OUTAGES)[number][] = []; ; ) {
       const due = this.decisions + (0.5 + random()) * meanGap;
       while (this.decisions < due) if (!(await slept(LOOK_MS, done))) return;
-      if (!(await slept(random() * APPLY_MS, done))) return;
+      // Applies are brief, so an outage waits for one. The other campaigns are then at any step.
+      while (this.applies === 0) if (!(await slept(LOOK_MS, done))) return;
+      await sleep((random() * APPLY_MS) / 2);
       if (kinds.length === 0) kinds = [...OUTAGES];
       await this.outage(kinds.splice(Math.floor(random() * kinds.length), 1)[0]);
     }
+  }
+
+  private get applies() {
+    return processesUnder(this.lab.home).filter(({ name }) => name === 'runner').length;
   }
 
   private get decisions() {
@@ -51,7 +57,7 @@ export class Killer {
     const { home, env } = this.lab;
     const [up, server] = [(await holderOf(home, 'up'))?.pid, (await holderOf(home, 'server'))?.pid];
     if (!up || !server) throw new Error('The worker or the server ended by itself.');
-    const applies = processesUnder(home).filter(({ name }) => name === 'runner').length;
+    const { applies } = this;
     if (kind === 'machine')
       this.killed.push(...powerCut(home).filter(({ name }) => name === 'terraform' || name === 'runner'));
     if (kind === 'worker' || kind === 'worker and server') kill(up);
