@@ -81,11 +81,20 @@ function describeAttribute(pair: Pair, difference: Attributed, context: Context)
     (difference.origin === 'drift' || old.replacePaths.some((path) => overlap(path, difference.path)));
   const forcesReplacement = forcedBefore ? 'drift' : 'upgrade';
   const escalated = difference.forces && !forcedBefore && difference.origin === 'drift';
+  // Named one by one, as spreading several objects into one is slow enough to show on large plans.
+  const { path, before, after } = display.values(key, difference);
+  const names = namesOf(pair, difference, context);
+  const { kind, real } = kindOf(pair, difference, context);
   return {
-    ...display.values(key, difference),
-    ...namesOf(pair, difference, context),
+    path,
+    before,
+    after,
+    attribute: names.attribute,
+    touches: names.touches,
+    hiddenRisks: names.hiddenRisks,
     origin: escalated ? 'both' : difference.origin,
-    ...kindOf(pair, difference, context),
+    kind,
+    real,
     forcesReplacement: difference.forces ? forcesReplacement : undefined,
     baselineAfter: difference.old && display.values(key, difference.old).after,
     details: display.details(key, difference),

@@ -133,7 +133,7 @@ function findDifferences(plan: Plan, change: PlannedChange): PlannedDifference[]
         (path) => path.length >= difference.path.length && overlap(path, difference.path),
       );
       const recomputed = difference.after === UNKNOWN && !blamed && !isConfigured(plan, change, difference);
-      return { ...difference, forces, recomputed };
+      return { path: difference.path, before: difference.before, after: difference.after, forces, recomputed };
     });
   for (const path of change.replacePaths) {
     const within = found.filter((difference) => overlap(path, difference.path));

@@ -77,7 +77,7 @@ function isInSameItem(a: Side, aPath: Path, b: Side, bPath: Path): boolean {
 
 function originOf(key: string, difference: PlannedDifference, old: Side, side: Side, pairing: Pairing): Attributed {
   const { path, before, after, marked } = difference;
-  const as = (origin: Origin, planned?: Difference): Attributed => ({ ...difference, origin, old: planned });
+  const as = (origin: Origin, planned?: Difference): Attributed => ({ origin, old: planned, ...difference });
   const overlapping = old.overlapping(path).filter((other) => other.marked === marked);
   if (marked !== undefined) return as(overlapping.length > 0 ? 'drift' : 'upgrade');
 
@@ -128,7 +128,7 @@ export function attribute(pair: Pair, pairing: Pairing): Attribution {
   const all = plannedDifferences(pairing.candidate, change);
   const own = all.filter(({ recomputed }) => !recomputed);
   const planned = old ? plannedDifferences(pairing.baseline, old) : [];
-  if (!old || planned.length === 0) return { differences: own.map((d) => ({ ...d, origin: 'upgrade' })), vanished: [] };
+  if (!old || planned.length === 0) return { differences: own.map((d) => ({ origin: 'upgrade', ...d })), vanished: [] };
 
   const [oldSide, side] = [sideOf(old, planned), sideOf(change, all)];
   const isStillPlanned = ({ path }: Difference) =>
