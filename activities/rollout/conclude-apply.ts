@@ -52,9 +52,11 @@ export async function concludeApply(session: Session, survey: Survey, record: Ap
   if (outcome === 'refused') record.problem = { kind: 'apply', message: errors };
   if (outcome === 'failed') {
     const reached = new Set(started(events));
-    record.remoteChanges = record.remoteChanges.filter(({ address }) => reached.has(address));
+    // A `for_each` key can hold a secret.
+    const shown = new Set([...reached].map((address) => session.redact(address)));
+    record.remoteChanges = record.remoteChanges.filter(({ address }) => shown.has(session.redact(address)));
     const done = [...reached].filter((address) => !unfinished(events).includes(address));
-    const message = `The apply failed. ${errors}\n${done.length > 0 ? `It had finished ${listed(done)}.` : 'It had finished nothing.'} Resume to plan what is left behind a new gate, or roll back.`;
+    const message = `The apply failed. ${errors}\n${done.length > 0 ? `It had finished ${session.redact(listed(done))}.` : 'It had finished nothing.'} Resume to plan what is left behind a new gate, or roll back.`;
     record.problem = { kind: 'apply', message };
   }
   if (outcome === 'unknown') {
@@ -110,7 +112,7 @@ function describeDoubt(
   const finished = started(events).filter((address) => !inFlight.includes(address));
   return [
     `The outcome of the apply is unknown. ${how} ${errors}`.trim(),
-    `In flight: ${listed(inFlight) || 'nothing that was logged'}. Finished, but perhaps not in the state: ${listed(finished) || 'nothing'}.`,
+    `In flight: ${session.redact(listed(inFlight)) || 'nothing that was logged'}. Finished, but perhaps not in the state: ${session.redact(listed(finished)) || 'nothing'}.`,
     ...(record.erroredState
       ? [
           `Terraform could not write the backend, and left its state in ${record.erroredState.path}. Send it with \`state push\`.`,

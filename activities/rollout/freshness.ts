@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { durationMs } from '../../domain/duration.js';
 import { canonicalJson } from '../../domain/hashes.js';
 import { foldersAbove, isConfiguration, isLockfile } from '../../domain/terraform/files.js';
@@ -54,14 +55,20 @@ export async function checkFreshness(
   return sameState(state.mark, conditions.state) ? { state } : { stale: 'someone wrote its state' };
 }
 
+/** A whole wave asks about the same two commits. */
+const movedBetween = new LRUCache<string, boolean>({ max: 64 });
+
 /** Files that belong to no root may be read by a path that no reading of the code foresees. */
 async function surroundingsMoved({ campaign }: Session, from: string, to: string): Promise<boolean> {
-  const { repository } = campaign.frozen;
   if (from === to) return false;
-  if (!(await commitOf(repository, from))) return true;
+  const { repository, commit } = campaign.frozen;
   const isInARoot = (path: string) =>
     foldersAbove(path).some((folder) => folder !== '.' && campaign.allRoots.has(folder));
-  return (await changedFiles(repository, from, to)).some(
-    (path) => !isConfiguration(path) && !isLockfile(path) && !isInARoot(path),
-  );
+  const isStray = (path: string) => !isConfiguration(path) && !isLockfile(path) && !isInARoot(path);
+  const key = [campaign.store.folder, commit, from, to].join();
+  const moved =
+    movedBetween.get(key) ??
+    (!(await commitOf(repository, from)) || (await changedFiles(repository, from, to)).some(isStray));
+  movedBetween.set(key, moved);
+  return moved;
 }

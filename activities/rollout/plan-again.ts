@@ -71,7 +71,12 @@ async function verify(session: Session): Promise<SecondPlanResult> {
           )
         : [];
   const outcome = remaining.length > 0 ? 'keeps-changing' : judged.outcome === 'empty' ? 'empty' : 'explained';
-  dossier.secondPlans.push({ ...judged, outcome, direction, at: Date.now(), plan: await storePlan(session, made) });
+  const changes = judged.changes.map((change) => ({
+    ...change,
+    address: session.redact(change.address),
+    paths: change.paths.map((path) => session.redact(path)),
+  }));
+  dossier.secondPlans.push({ changes, outcome, direction, at: Date.now(), plan: await storePlan(session, made) });
 
   const worsened = direction === 'forward' ? await lookBackAgain(session, survey, state) : undefined;
   const messages = [

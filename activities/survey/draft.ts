@@ -61,7 +61,7 @@ export async function finish(session: Session, draft: Draft, found: Findings): P
   ]);
   const holders = made ? holdersOfPath(made.plan, copy.top) : [];
   if (holders.length > 0) {
-    const summary = `The path of tfwave's working copy would be written to ${listed(holders, 3)}: use path.module in place of abspath() or path.cwd`;
+    const summary = `The path of tfwave's working copy would be written to ${session.redact(listed(holders, 3))}: use path.module in place of abspath() or path.cwd`;
     rest.findings = [
       ...rest.findings,
       { kind: 'copy-path', origin: 'drift', severity: 'block', summary, allowable: true },
@@ -103,7 +103,10 @@ export async function finish(session: Session, draft: Draft, found: Findings): P
     empty: made ? isEmptyPlan(made.plan) : false,
     changesOutputs: made ? changesOutputs(made.plan) : false,
     readsRemoteState: layout.config.dependencies.length > 0 || (made !== undefined && readsRemoteState(made.plan)),
-    filesInCopy: made ? filesWrittenInPlace(made.plan) : [],
-    remoteChanges: made ? remoteChanges(made.plan) : [],
+    filesInCopy: (made ? filesWrittenInPlace(made.plan) : []).map((address) => session.redact(address)),
+    remoteChanges: (made ? remoteChanges(made.plan) : []).map((change) => ({
+      ...change,
+      address: session.redact(change.address),
+    })),
   };
 }

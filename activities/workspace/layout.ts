@@ -31,7 +31,10 @@ export async function layOut(session: Session, commit: string, side: Side): Prom
   const { repository } = session.campaign.frozen;
   const change = await rootChange(session.host.home, session, commit, side);
   const inside = change.reads.filter((path) => !isOutside(path));
-  const [committed, untracked] = await Promise.all([filesUnder(change.tree.path, inside), localFiles(session, inside)]);
+  const [committed, untracked] = await Promise.all([
+    filesUnder(change.tree.path, inside),
+    localFilesOnce(session, inside),
+  ]);
 
   const files = new Map<string, FileSource>();
   const isWanted = (path: string) =>
@@ -95,6 +98,17 @@ async function filesUnder(top: string, paths: string[]): Promise<string[]> {
     }),
   );
   return [...new Set(found.flat())];
+}
+
+const listings = new WeakMap<Session, { paths: string; files: Promise<string[]> }>();
+
+/** Both plans of a survey get the same list. */
+function localFilesOnce(session: Session, paths: string[]): Promise<string[]> {
+  const known = listings.get(session);
+  const listing =
+    known?.paths === paths.join('\0') ? known : { paths: paths.join('\0'), files: localFiles(session, paths) };
+  listings.set(session, listing);
+  return listing.files;
 }
 
 /** Files that git does not track. Terraform files count only if ignored: the others are uncommitted changes. */

@@ -21,13 +21,15 @@ const SIGNS: [Fault, RegExp][] = [
   ],
 ];
 
-const CONSTRAINT_CONFLICT = /does not match configured version constraint|no available releases match/i;
+/** Worded like a failure to install a provider or to load a state, but caused by the versions in use. */
+const VERSION_CONFLICT =
+  /does not match configured version constraint|no available releases match|unsupported checkable object|Unsupported state file format|state snapshot was created by/i;
 
 export function faultOf(diagnostics: Diagnostic[]): Fault {
   const errors = diagnostics
     .filter(({ severity }) => severity === 'error')
     .map(({ summary, detail }) => `${summary} ${detail}`.replace(/\s+/g, ' '));
-  if (errors.some((text) => CONSTRAINT_CONFLICT.test(text))) return 'configuration';
+  if (errors.some((text) => VERSION_CONFLICT.test(text))) return 'configuration';
   return SIGNS.find(([, sign]) => errors.some((text) => sign.test(text)))?.[0] ?? 'configuration';
 }
 

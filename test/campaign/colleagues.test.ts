@@ -13,7 +13,8 @@ afterAll(() => lab.close());
 const PET = 'resource "random_pet" "name" {}\n';
 const RANDOM = { random: '3.6.3' };
 const toRandom39 = (production: string[] = [], rest = {}) => upgrade('random', '~> 3.9', 'dev', production, rest);
-const surveys = async (id: string, stack = 'dev') => (await lab.tfwave.logs(id, stack)).split('== baseline plan').length - 1;
+const surveys = async (id: string, stack = 'dev') =>
+  (await lab.tfwave.logs(id, stack)).split('== baseline plan').length - 1;
 
 test.each<[string, object, (estate, id: string) => Promise<unknown>]>([
   ['the plan is too old', { max_plan_age: '1ms' }, async () => {}],
@@ -46,7 +47,10 @@ test("a colleague's deploy reopens the gate with what changed, and is never undo
   await campaign.approve();
   expect(campaign.gate.digest).not.toBe(digest);
   expect(campaign.gate.changed).toEqual([
-    { stack: 'dev', what: ['newly planned: create terraform_data.unapplied', 'changed inputs: dev/colleague.tf, dev/later.tf'] },
+    {
+      stack: 'dev',
+      what: ['newly planned: create terraform_data.unapplied', 'changed inputs: dev/colleague.tf, dev/later.tf'],
+    },
   ]);
   expect(await campaign.attempt('approve', { digest })).toMatchObject({ outcome: 'refused' });
   expect(estate.effects()).toEqual(['deployed']);
@@ -81,7 +85,8 @@ data "terraform_remote_state" "dev" {
 resource "terraform_data" "copy" {
   input = data.terraform_remote_state.dev.outputs.zone
 }`;
-  const source = (zone: string) => `${PET}resource "terraform_data" "copy" {}\noutput "zone" {\n  value = "${zone}"\n}\n`;
+  const source = (zone: string) =>
+    `${PET}resource "terraform_data" "copy" {}\noutput "zone" {\n  value = "${zone}"\n}\n`;
   const estate = await lab.estate(RANDOM, { dev: source('east'), prod: reader });
   await estate.commit({ 'dev/main.tf': source('west') });
   const campaign = await lab.start(estate, toRandom39(['prod']));
@@ -100,14 +105,20 @@ test('an early merge is noticed, and the baseline stays the old provider', async
   await estate.terraform('dev', ['init', '-upgrade']);
   await estate.commit({ 'README.md': 'Upgraded\n' });
 
-  expect(await campaign.approve()).toMatchObject({ state: 'completed', notices: [expect.stringContaining('merged before')] });
+  expect(await campaign.approve()).toMatchObject({
+    state: 'completed',
+    notices: [expect.stringContaining('merged before')],
+  });
   expect((await lab.tfwave.show(campaign.id, 'dev')).survey?.from).toBe('3.6.3');
 });
 
 test('two campaigns cannot hold one stack, and abort lets go of it', async () => {
   const estate = await lab.estate(RANDOM, { dev: PET });
   const first = await lab.start(estate, toRandom39());
-  await expect(lab.start(estate, toRandom39())).rejects.toMatchObject({ code: 'stack-held', message: expect.stringContaining(first.id) });
+  await expect(lab.start(estate, toRandom39())).rejects.toMatchObject({
+    code: 'stack-held',
+    message: expect.stringContaining(first.id),
+  });
   await first.approve();
   expect(await first.decide('abort')).toMatchObject({ state: 'aborted', appliedUnmerged: ['dev'] });
   expect((await lab.start(estate, toRandom39())).status.waitingFor).toBe('approval');
@@ -117,12 +128,18 @@ test('a pause lets the running apply finish and starts no more', async () => {
   const estate = await lab.estate(RANDOM, { a: PET, b: PET });
   const held = 'touch @OUTSIDE@/started; until test -f @OUTSIDE@/go; do sleep 0.1; done';
   await estate.commit({ 'a/pending.tf': effect('a', held), 'b/pending.tf': effect('b') });
-  const campaign = await lab.start(estate, upgrade('random', '3.9.0', ['a', 'b'], [], { waves: [{ name: 'canary', parallel: 1 }] }));
+  const campaign = await lab.start(
+    estate,
+    upgrade('random', '3.9.0', ['a', 'b'], [], { waves: [{ name: 'canary', parallel: 1 }] }),
+  );
   await campaign.sendApproval();
   await until('the apply runs', async () => (await readdir(estate.outside('.'))).includes('started'));
 
   await campaign.send('pause');
-  expect(await lab.tfwave.status(campaign.id)).toMatchObject({ state: 'running', stacks: [{ state: 'applying', held: true }, { held: false }] });
+  expect(await lab.tfwave.status(campaign.id)).toMatchObject({
+    state: 'running',
+    stacks: [{ state: 'applying', held: true }, { held: false }],
+  });
   expect(await lab.tfwave.logs(campaign.id, 'a')).toContain('terraform_data.a: Creating');
   await writeFile(estate.outside('go'), '');
   expect((await campaign.wait()).waitingFor).toBe('operator');
@@ -135,7 +152,10 @@ test('a pause lets the running apply finish and starts no more', async () => {
 test('a soak repeats the checks, and starts afresh after one fails', async () => {
   const check = '#!/bin/sh\necho ran >> @OUTSIDE@/checks\ntest "$(wc -l < @OUTSIDE@/checks)" -ne 2\n';
   const estate = await lab.estate(RANDOM, { dev: PET }, { 'check.sh': check });
-  const rest = { checks: [{ name: 'smoke', run: ['./check.sh'] }], waves: [{ name: 'canary', soak: '3s', check_every: '500ms' }] };
+  const rest = {
+    checks: [{ name: 'smoke', run: ['./check.sh'] }],
+    waves: [{ name: 'canary', soak: '3s', check_every: '500ms' }],
+  };
   const campaign = await lab.start(estate, toRandom39([], rest));
   expect((await campaign.passWave()).reason).toContain('smoke failed');
   expect((await campaign.decide('resume')).state).toBe('completed');
@@ -146,7 +166,11 @@ test('a freeze holds an approved wave, and silence brings only a reminder', asyn
   const estate = await lab.estate(RANDOM, { dev: PET });
   await estate.commit({ 'dev/pending.tf': effect('pending') });
   const freezes = [{ from: '2020-01-01', to: '2999-01-01', zone: 'Asia/Tokyo', reason: 'Audit' }];
-  const rest = { freezes, approvals: { remind_after: '200ms' }, rollback: { owner: 'ops@example.com', deadline: '1h' } };
+  const rest = {
+    freezes,
+    approvals: { remind_after: '200ms' },
+    rollback: { owner: 'ops@example.com', deadline: '1h' },
+  };
   const campaign = await lab.start(estate, toRandom39([], rest));
   await until('the gate is overdue', async () => (await campaign.wait()).wait?.overdue);
   expect(campaign.status.waitingFor).toBe('approval');
@@ -160,11 +184,15 @@ test('a freeze holds an approved wave, and silence brings only a reminder', asyn
   await campaign.decide('pause');
   expect(estate.effects()).toEqual([]);
 
-  const thawed = await campaign.contractFile(toRandom39([], { rollback: { owner: 'ops@example.com', deadline: '200ms' } }));
+  const thawed = await campaign.contractFile(
+    toRandom39([], { rollback: { owner: 'ops@example.com', deadline: '200ms' } }),
+  );
   expect(await lab.tfwave.amend(campaign.id, thawed)).toMatchObject({ outcome: 'accepted' });
   await campaign.wait();
   await campaign.approve();
   expect(estate.effects()).toEqual(['pending']);
   await campaign.decide('pause');
-  await until('the deadline has passed', async () => (await lab.tfwave.journal(campaign.id)).at(-1)?.message.includes('ops@example.com must'));
+  await until('the deadline has passed', async () =>
+    (await lab.tfwave.journal(campaign.id)).at(-1)?.message.includes('ops@example.com must'),
+  );
 });

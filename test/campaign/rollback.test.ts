@@ -6,7 +6,9 @@ import { Lab, upgrade } from '../support/lab.js';
 
 let lab: Lab;
 beforeAll(async () => {
-  lab = await Lab.open({ providers: { random: ['3.1.0', '3.4.2', '3.6.3', '3.9.0'], archive: ['2.2.0', '2.8.0'], local: ['1.3.0', '1.4.0'] } });
+  lab = await Lab.open({
+    providers: { random: ['3.1.0', '3.4.2', '3.6.3', '3.9.0'], archive: ['2.2.0', '2.8.0'], local: ['1.3.0', '1.4.0'] },
+  });
 }, 600_000);
 afterAll(() => lab.close());
 
@@ -32,7 +34,10 @@ test('before any apply, it reproduces the baseline and changes nothing', async (
   const estate = await lab.estate({ random: '3.1.0' }, { dev: PASSWORD, prod: PASSWORD });
   const state = estate.state('dev');
   const campaign = await lab.start(estate, upgrade('random', '3.6.3', 'dev', ['prod']));
-  expect(await lab.tfwave.previewRollback(campaign.id)).toMatchObject([{ stack: 'prod', wayBack: 'baseline' }, { stack: 'dev' }]);
+  expect(await lab.tfwave.previewRollback(campaign.id)).toMatchObject([
+    { stack: 'prod', wayBack: 'baseline' },
+    { stack: 'dev' },
+  ]);
   expect((await campaign.wait()).waitingFor).toBe('approval');
 
   expect((await campaign.decide('rollback', { reason })).state).toBe('rolled-back');
@@ -59,7 +64,11 @@ test('with an open return path, an inverse plan passes a gate and the waiting br
 });
 
 test("a completed campaign is rolled back through a revert branch that keeps a colleague's work", async () => {
-  const estate = await lab.estate({ archive: '2.2.0' }, { dev: BUNDLE, prod: BUNDLE }, { ...sources('dev'), ...sources('prod') });
+  const estate = await lab.estate(
+    { archive: '2.2.0' },
+    { dev: BUNDLE, prod: BUNDLE },
+    { ...sources('dev'), ...sources('prod') },
+  );
   const before = await estate.git('rev-parse', 'HEAD');
   const campaign = await lab.start(estate, upgrade('archive', '~> 2.8', 'dev', ['prod']));
   expect((await campaign.finish()).state).toBe('completed');
@@ -86,12 +95,20 @@ test('with the return path `restore`, the backup goes back behind a gate', async
   expect(campaign.status.stacks[0]).toMatchObject({ verdict: 'review', returnPath: 'restore' });
   await campaign.approve();
   expect(await estate.plansClean('dev')).toBe(false);
-  expect(await lab.tfwave.previewRollback(campaign.id, { stack: 'dev' })).toMatchObject([{ wayBack: 'restore', remoteChanges: [] }]);
+  expect(await lab.tfwave.previewRollback(campaign.id, { stack: 'dev' })).toMatchObject([
+    { wayBack: 'restore', remoteChanges: [] },
+  ]);
 
   await campaign.decide('rollback', { reason, stack: 'dev' });
-  expect(await campaign.approve()).toMatchObject({ waitingFor: 'operator', reason: expect.stringContaining('rollback is done') });
+  expect(await campaign.approve()).toMatchObject({
+    waitingFor: 'operator',
+    reason: expect.stringContaining('rollback is done'),
+  });
   const restored = JSON.parse(estate.state('dev'));
-  expect(restored.resources[0].instances[0]).toMatchObject({ schema_version: 0, attributes: original.resources[0].instances[0].attributes });
+  expect(restored.resources[0].instances[0]).toMatchObject({
+    schema_version: 0,
+    attributes: original.resources[0].instances[0].attributes,
+  });
   expect(restored.serial).toBeGreaterThan(original.serial + 1);
   expect(await estate.plansClean('dev')).toBe(true);
 
@@ -110,7 +127,10 @@ test('a restore is refused once someone else has written the state, even after i
   await estate.apply('dev');
   const theirs = estate.state('dev');
 
-  expect(await campaign.approve()).toMatchObject({ waitingFor: 'operator', reason: expect.stringContaining('no longer what the campaign wrote') });
+  expect(await campaign.approve()).toMatchObject({
+    waitingFor: 'operator',
+    reason: expect.stringContaining('no longer what the campaign wrote'),
+  });
   expect(estate.state('dev')).toBe(theirs);
 });
 
@@ -118,7 +138,9 @@ test('with no way back it names the resources, and closes when a person records 
   const estate = await lab.estate({ random: '3.1.0' }, { dev: PASSWORD });
   const campaign = await lab.start(estate, upgrade('random', '3.4.2', 'dev'));
   expect(campaign.status.stacks[0]).toMatchObject({ verdict: 'block', returnPath: 'none' });
-  expect(await campaign.attempt('explain', { causes: campaign.gate.unexplained, reason })).toMatchObject({ outcome: 'refused' });
+  expect(await campaign.attempt('explain', { causes: campaign.gate.unexplained, reason })).toMatchObject({
+    outcome: 'refused',
+  });
   await campaign.approve();
   const upgraded = estate.state('dev');
 
@@ -129,7 +151,10 @@ test('with no way back it names the resources, and closes when a person records 
   expect(JSON.parse(await readFile(backup, 'utf8')).resources[0].instances[0].schema_version).toBe(0);
   expect((await stat(backup)).mode & 0o077).toBe(0);
 
-  expect(await campaign.decide('skip', { stack: 'dev', reason: 'It stays' })).toMatchObject({ state: 'rolled-back', appliedUnmerged: ['dev'] });
+  expect(await campaign.decide('skip', { stack: 'dev', reason: 'It stays' })).toMatchObject({
+    state: 'rolled-back',
+    appliedUnmerged: ['dev'],
+  });
   expect(campaign.each('state')).toEqual({ dev: 'remains' });
   expect(estate.state('dev')).toBe(upgraded);
 });

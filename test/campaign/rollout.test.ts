@@ -27,8 +27,14 @@ test('three stacks go through canary and production, and only the one provider m
   expect(campaign.each('verdict')).toEqual({ dev: 'clean', 'prod-eu': 'clean', 'prod-us': 'clean' });
   expect(campaign.each('returnPath')).toEqual({ dev: 'open', 'prod-eu': 'open', 'prod-us': 'open' });
 
-  expect(await campaign.approve()).toMatchObject({ waitingFor: 'merge', branch: `tfwave/${campaign.id}/canary`, appliedUnmerged: ['dev'] });
-  expect(await estate.git('diff', '--name-only', 'main', campaign.status.branch!)).toBe('dev/.terraform.lock.hcl\ndev/versions.tf');
+  expect(await campaign.approve()).toMatchObject({
+    waitingFor: 'merge',
+    branch: `tfwave/${campaign.id}/canary`,
+    appliedUnmerged: ['dev'],
+  });
+  expect(await estate.git('diff', '--name-only', 'main', campaign.status.branch!)).toBe(
+    'dev/.terraform.lock.hcl\ndev/versions.tf',
+  );
   expect(await estate.git('status', '--porcelain')).toBe('?? campaign.yaml');
   expect((await campaign.merge()).gate).toMatchObject({ wave: 'production' });
 
@@ -55,20 +61,28 @@ test('nothing is applied without approval, with a wrong digest, or with an unexp
   const { digest, unexplained } = campaign.gate;
   expect(await campaign.causes()).toMatchObject([{ id: unexplained[0], origin: 'drift' }]);
 
-  expect(await campaign.attempt('approve', { digest })).toMatchObject({ outcome: 'refused', message: expect.stringContaining('unexplained') });
+  expect(await campaign.attempt('approve', { digest })).toMatchObject({
+    outcome: 'refused',
+    message: expect.stringContaining('unexplained'),
+  });
   await campaign.explainAll();
   expect(await campaign.attempt('approve', { digest: '0'.repeat(20) })).toMatchObject({ outcome: 'refused' });
   await campaign.decide('withdraw', { causes: unexplained });
   expect(await campaign.attempt('approve', { digest })).toMatchObject({ outcome: 'refused' });
   await campaign.decide('resume');
-  expect(await campaign.decide('reject', { reason: 'Not today' })).toMatchObject({ waitingFor: 'operator', reason: expect.stringContaining('Not today') });
+  expect(await campaign.decide('reject', { reason: 'Not today' })).toMatchObject({
+    waitingFor: 'operator',
+    reason: expect.stringContaining('Not today'),
+  });
   expect(await campaign.attempt('approve', { digest })).toMatchObject({ outcome: 'refused' });
   expect(estate.effects()).toEqual([]);
 
   expect((await campaign.decide('resume')).gate).toMatchObject({ digest });
   expect((await campaign.finish()).state).toBe('completed');
   expect(estate.effects()).toEqual(['pending']);
-  const decisions = (await lab.tfwave.journal(campaign.id)).filter((entry) => entry.type === 'decision' && entry.kind === 'approve');
+  const decisions = (await lab.tfwave.journal(campaign.id)).filter(
+    (entry) => entry.type === 'decision' && entry.kind === 'approve',
+  );
   expect(decisions.map((entry) => entry['accepted'])).toEqual([false, false, false, false, true]);
   expect(decisions.at(-1)).toMatchObject({ by: 'ops@example.com', digest });
 });
@@ -78,9 +92,15 @@ test('a failed or inconclusive check keeps production untouched until it passes'
   const estate = await lab.estate(RANDOM, { dev: PET, prod: PET }, { 'checks/smoke.sh': check });
   await estate.commit({ 'prod/pending.tf': effect('production') });
   await writeFile(estate.outside('exit'), '1');
-  const campaign = await lab.start(estate, toRandom39(['prod'], { checks: [{ name: 'smoke', run: ['./checks/smoke.sh'] }] }));
+  const campaign = await lab.start(
+    estate,
+    toRandom39(['prod'], { checks: [{ name: 'smoke', run: ['./checks/smoke.sh'] }] }),
+  );
 
-  expect(await campaign.approve()).toMatchObject({ waitingFor: 'operator', reason: expect.stringContaining('smoke failed') });
+  expect(await campaign.approve()).toMatchObject({
+    waitingFor: 'operator',
+    reason: expect.stringContaining('smoke failed'),
+  });
   expect(campaign.each('state')).toEqual({ dev: 'check-failed', prod: 'surveyed' });
   expect(await lab.tfwave.logs(campaign.id, 'dev')).toContain('checking dev');
   await writeFile(estate.outside('exit'), '7');

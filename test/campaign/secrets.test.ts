@@ -90,7 +90,7 @@ test("planted secrets reach neither Temporal's database, nor a log, nor any outp
     return value;
   });
   said.push(...payloads.map((data) => (data[0] === 0x1f ? gunzipSync(data) : data).toString()));
-  expect(said.join()).toContain('"outcome":"applied"');
+  expect(said.join()).toContain('"outcome":"ended"');
 
   const outsideTheEvidence = (await readdir(lab.home, { withFileTypes: true })).filter((entry) => entry.isFile());
   expect(outsideTheEvidence.some(({ name }) => /\.(db|sqlite)/.test(name))).toBe(true);

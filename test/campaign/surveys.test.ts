@@ -56,11 +56,16 @@ test('a stack that fails its survey holds only its own wave, until it is mended 
   await rm(join(estate.path, 'prod-b/terraform.tfstate'));
   const campaign = await lab.start(estate, toRandom39(['prod-*']));
   expect(campaign.each('verdict')).toEqual({ dev: 'clean', 'prod-a': 'block', 'prod-b': 'block', 'prod-c': 'clean' });
-  expect(campaign.each('problem')).toMatchObject({ 'prod-a': expect.stringContaining('broken.tf:2'), 'prod-b': expect.stringContaining('no state') });
+  expect(campaign.each('problem')).toMatchObject({
+    'prod-a': expect.stringContaining('broken.tf:2'),
+    'prod-b': expect.stringContaining('no state'),
+  });
 
   expect((await campaign.passWave()).waitingFor).toBe('operator');
   const { unexplained: causes, digest } = campaign.gate;
-  expect(await campaign.attempt('explain', { causes, reason: 'Fine', allowBlocked: true })).toMatchObject({ outcome: 'refused' });
+  expect(await campaign.attempt('explain', { causes, reason: 'Fine', allowBlocked: true })).toMatchObject({
+    outcome: 'refused',
+  });
   expect(await campaign.attempt('approve', { digest })).toMatchObject({ outcome: 'refused' });
   expect(existsSync(join(estate.path, 'prod-b/terraform.tfstate'))).toBe(false);
 
@@ -68,7 +73,11 @@ test('a stack that fails its survey holds only its own wave, until it is mended 
   await estate.commit({ 'prod-a/broken.tf': '' });
   await campaign.decide('resume');
   expect((await campaign.finish()).state).toBe('completed');
-  expect(['prod-a', 'prod-b', 'prod-c'].map((root) => estate.locked(root, 'random'))).toEqual(['3.9.0', '3.6.3', '3.9.0']);
+  expect(['prod-a', 'prod-b', 'prod-c'].map((root) => estate.locked(root, 'random'))).toEqual([
+    '3.9.0',
+    '3.6.3',
+    '3.9.0',
+  ]);
 });
 
 test('fixes come in on the candidate side, and an amendment surveys only what they touch', async () => {
@@ -80,7 +89,10 @@ test('fixes come in on the candidate side, and an amendment surveys only what th
 }\n`;
   const estate = await lab.estate({ tls: '3.1.0' }, { dev: request('key_algorithm = "ECDSA"'), prod: key });
   const campaign = await lab.start(estate, upgrade('tls', '~> 4.0.4', 'dev', ['prod']), { surveyOnly: true });
-  expect(campaign.status).toMatchObject({ waitingFor: 'operator', stacks: [{ state: 'survey-failed' }, { state: 'surveyed' }] });
+  expect(campaign.status).toMatchObject({
+    waitingFor: 'operator',
+    stacks: [{ state: 'survey-failed' }, { state: 'surveyed' }],
+  });
   const surveyedAt = async () => (await lab.tfwave.show(campaign.id, 'prod')).survey?.at;
   const first = await surveyedAt();
 
@@ -104,18 +116,27 @@ test('a stack is blocked if another provider would move', async () => {
   await estate.commit({ 'dev/extra.tf': 'resource "null_resource" "extra" {}\n' });
   await estate.git('switch', 'main');
   const campaign = await lab.start(estate, toRandom39([], { change: { fixes: 'fixes' } }));
-  expect(campaign.status.stacks).toMatchObject([{ verdict: 'block', problem: expect.stringContaining('hashicorp/null') }]);
+  expect(campaign.status.stacks).toMatchObject([
+    { verdict: 'block', problem: expect.stringContaining('hashicorp/null') },
+  ]);
 });
 
 test('workspaces of one root land together, and a mistyped one is never created', async () => {
   const main = `variable "size" {}\nresource "random_password" "key" {\n  length = var.size\n}\n`;
-  const files = { 'app/main.tf': main, 'app/versions.tf': versions({ random: '3.1.0' }), 'app/dev.tfvars': 'size = 8\n', 'app/prod.tfvars': 'size = 9\n' };
+  const files = {
+    'app/main.tf': main,
+    'app/versions.tf': versions({ random: '3.1.0' }),
+    'app/dev.tfvars': 'size = 8\n',
+    'app/prod.tfvars': 'size = 9\n',
+  };
   const estate = await Estate.create(lab.folder, lab.env, files, 'tofu');
   await estate.terraform('app', ['init']);
-  for (const name of ['dev', 'prod']) await estate.terraform('app', ['apply', '-auto-approve', `-var-file=${name}.tfvars`], { TF_WORKSPACE: name });
+  for (const name of ['dev', 'prod'])
+    await estate.terraform('app', ['apply', '-auto-approve', `-var-file=${name}.tfvars`], { TF_WORKSPACE: name });
   await estate.commit();
   const stack = (name: string, workspace = name) => ({ name, root: 'app', workspace, var_files: [`${name}.tfvars`] });
-  const contract = (workspace: string) => upgrade('random', '3.6.3', 'dev', ['prod'], { engine: 'tofu', stacks: [stack('dev'), stack('prod', workspace)] });
+  const contract = (workspace: string) =>
+    upgrade('random', '3.6.3', 'dev', ['prod'], { engine: 'tofu', stacks: [stack('dev'), stack('prod', workspace)] });
   const campaign = await lab.start(estate, contract('prdo'));
   expect(campaign.each('returnPath')).toEqual({ dev: 'restore', prod: null });
   expect(existsSync(join(estate.path, 'app/terraform.tfstate.d/prdo'))).toBe(false);
@@ -129,8 +150,11 @@ test('workspaces of one root land together, and a mistyped one is never created'
 });
 
 test('a Rego policy blocks a plan', async () => {
-  const policy = 'package main\n\ndeny contains message if {\n  some change in input.resource_changes\n  message := sprintf("no %s here", [change.type])\n}\n';
+  const policy =
+    'package main\n\ndeny contains message if {\n  some change in input.resource_changes\n  message := sprintf("no %s here", [change.type])\n}\n';
   const estate = await lab.estate(RANDOM, { dev: PET }, { 'policy/pets.rego': policy });
   const campaign = await lab.start(estate, toRandom39([], { policies: ['policy'] }));
-  expect(await campaign.causes()).toMatchObject([{ needs: 'allow-blocked', summary: expect.stringContaining('no random_pet here') }]);
+  expect(await campaign.causes()).toMatchObject([
+    { needs: 'allow-blocked', summary: expect.stringContaining('no random_pet here') },
+  ]);
 });

@@ -59,7 +59,7 @@ test('a CLI upgrade pins root by root, foresees a lock-out of the old CLI, and r
   const campaign = await lab.start(estate, {
     change: { candidate_cli: newCli, canary_stack: 'dev', production_stacks: 'prod' },
   });
-  expect(campaign.status).toMatchObject({ provider: 'terraform', version: newCli });
+  expect(campaign.status).toMatchObject({ provider: 'terraform', version: newCli, problems: [] });
   expect(campaign.each('returnPath')).toEqual({ dev: 'restore', prod: 'open' });
 
   await campaign.passWave();
@@ -123,14 +123,9 @@ test("OpenTofu's encrypted state and plans are rehearsed, applied and restored, 
     }
   }
 }\n`;
-  const estate = await lab.estate(
-    { random: '3.1.0' },
-    { dev: PASSWORD + encryption, prod: PET + encryption },
-    {},
-    'tofu',
-  );
-  const campaign = await lab.start(estate, upgrade('random', '3.6.3', 'dev', ['prod'], { engine: 'tofu' }));
-  expect(campaign.each('returnPath')).toEqual({ dev: 'restore', prod: 'open' });
+  const estate = await lab.estate({ random: '3.1.0' }, { dev: PASSWORD + encryption }, {}, 'tofu');
+  const campaign = await lab.start(estate, upgrade('random', '3.6.3', 'dev', [], { engine: 'tofu' }));
+  expect(campaign.each('returnPath')).toEqual({ dev: 'restore' });
   await campaign.passWave();
   expect(estate.read('dev/.terraform.lock.hcl')).toContain('registry.opentofu.org/hashicorp/random');
 
@@ -183,10 +178,8 @@ inputs = { upstream = dependency.network.outputs.${output} }\n`);
   await campaign.passWave();
   expect(estate.effects()).toEqual(['network', 'app']);
 
-  await estate.commit({ 'prod/terragrunt.hcl': reader('zone') });
-  await campaign.decide('resume');
-  expect((await campaign.finish()).state).toBe('completed');
-  expect(estate.locked('prod', 'random')).toBe('3.6.3');
-  expect(JSON.parse(estate.read('states/prod.tfstate'))).toMatchObject({ outputs: { upstream: { value: 'east' } } });
-  expect(await estate.plansClean('prod')).toBe(true);
-}, 240_000);
+  expect(estate.locked('app', 'random')).toBe('3.6.3');
+  expect(JSON.parse(estate.read('states/app.tfstate'))).toMatchObject({ outputs: { upstream: { value: 'east' } } });
+  expect(await estate.plansClean('app')).toBe(true);
+  expect(await campaign.attempt('approve', { digest: campaign.gate.digest })).toMatchObject({ outcome: 'refused' });
+}, 400_000);

@@ -8,9 +8,20 @@ import { dataConverter } from '../../worker/data-converter.js';
 
 const FOLDER = join(import.meta.dirname, 'histories');
 const read = (file: string) => JSON.parse(gunzipSync(readFileSync(join(FOLDER, file))).toString());
-const replay = ({ id, history }) => Worker.runReplayHistory({ workflowBundle: { codePath: builtFile('workflow-bundle.js') }, dataConverter }, history, id);
+const replay = ({ id, history }) =>
+  Worker.runReplayHistory(
+    { workflowBundle: { codePath: builtFile('workflow-bundle.js') }, dataConverter },
+    history,
+    id,
+  );
 
-beforeAll(() => void Runtime.install({ logger: new DefaultLogger('ERROR', () => {}), telemetryOptions: { logging: { filter: { core: 'ERROR', other: 'ERROR' }, forward: {} } } }));
+beforeAll(
+  () =>
+    void Runtime.install({
+      logger: new DefaultLogger('ERROR', () => {}),
+      telemetryOptions: { logging: { filter: { core: 'ERROR', other: 'ERROR' }, forward: {} } },
+    }),
+);
 
 test.each(readdirSync(FOLDER))('%s replays', async (file) => {
   await expect(replay(read(file))).resolves.toBeUndefined();
