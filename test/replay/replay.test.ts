@@ -28,7 +28,7 @@ test.each(readdirSync(FOLDER))('%s replays', async (file) => {
 });
 
 test('a history that took another step does not', async () => {
-  const recorded = read(readdirSync(FOLDER)[0]);
+  const recorded = read('0.1.0-rollout.json.gz');
   const history = JSON.parse(JSON.stringify(recorded.history).replace('"freeze"', '"thaw"'));
   await expect(replay({ ...recorded, history })).rejects.toThrow(/determinism/i);
 });

@@ -27,7 +27,7 @@ test.each([
   [LOCK, 'open terraform.tfstate: no space left on device', 'environment'],
   ['pq: the database system is starting up', '', 'passing'],
   ['Error loading state', 'driver: bad connection', 'passing'],
-  ['Error loading state', 'unsupported checkable object kind "var"', 'environment'],
+  ['Error loading state', 'unsupported checkable object kind "var"', 'configuration'],
   ['Failed to get existing workspaces', 'S3 bucket "states" does not exist.', 'environment'],
   ['reading the queue', 'x509: certificate signed by unknown authority', 'environment'],
   ['Failed to load plugin schemas', 'Unrecognized remote plugin message', 'environment'],
