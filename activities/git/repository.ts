@@ -1,5 +1,5 @@
 import { TfwaveError } from '../../domain/errors.js';
-import { isState, isStateLitter, isTerraformFile } from '../../domain/terraform/files.js';
+import { isState, isLitter, isTerraformFile } from '../../domain/terraform/files.js';
 import { askGit, gitList, runGit } from './git.js';
 import type { Remote } from './remote.js';
 
@@ -82,7 +82,7 @@ export async function ignoredFiles(repository: string): Promise<string[]> {
   const listing = ['ls-files', '-z', '--others', '--ignored', '--exclude-standard', '--directory'];
   const paths = (await gitList(repository, listing))
     .map((path) => path.replace(/\/$/, ''))
-    .filter((path) => !NEVER_AN_INPUT.test(path) && !isState(path) && !isStateLitter(path));
+    .filter((path) => !NEVER_AN_INPUT.test(path) && !isState(path) && !isLitter(path));
   return [...paths.filter(isTerraformFile), ...paths.filter((path) => !isTerraformFile(path))];
 }
 

@@ -5,7 +5,7 @@ import {
   isDefaultStateOf,
   isOutside,
   isState,
-  isStateLitter,
+  isLitter,
   isTerraformFile,
   isWithin,
 } from '../../domain/terraform/files.js';
@@ -38,7 +38,7 @@ export async function layOut(session: Session, commit: string, side: Side): Prom
 
   const files = new Map<string, FileSource>();
   const isWanted = (path: string) =>
-    change.isRead(path) && !files.has(path) && !isStateLitter(path) && !isDefaultStateOf(session.stack.root, path);
+    change.isRead(path) && !files.has(path) && !isLitter(path) && !isDefaultStateOf(session.stack.root, path);
   const take = (top: string, paths: string[]) =>
     fewAtATime.map(paths.filter(isWanted), async (path) => {
       const real = join(repository, path);

@@ -11,8 +11,9 @@ export const isState = (path: string): boolean => path.endsWith('.tfstate');
 /** Where `init` looks for a local state. One that it finds there it moves into the backend, and then empties. */
 export const isDefaultStateOf = (root: string, path: string): boolean =>
   ['terraform.tfstate', 'terraform.tfstate.d'].some((name) => isWithin(root === '.' ? name : `${root}/${name}`, path));
-/** Backups and lock notes that Terraform leaves beside a local state. */
-export const isStateLitter = (path: string): boolean => /\.tfstate(\.\d+)?\.(backup|lock\.info)$/.test(path);
+/** What Terraform leaves behind in a root, and some repositories commit: its data folder, state backups and lock notes. */
+export const isLitter = (path: string): boolean =>
+  /(^|\/)\.terraform\/|\.tfstate(\.\d+)?\.(backup|lock\.info)$/.test(path);
 
 /** Whether a repository-relative path is `folder` or lies under it. */
 export const isWithin = (folder: string, path: string): boolean =>

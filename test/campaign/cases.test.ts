@@ -1,5 +1,8 @@
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { cp, rm } from 'node:fs/promises';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { execa } from 'execa';
@@ -15,15 +18,21 @@ const USUAL =
 const cases = readdirSync(FOLDER)
   .filter((name) => existsSync(join(FOLDER, name, 'case.json')) && (process.env.ALL_CASES || USUAL.test(name)))
   .map(read)
-  .filter(({ provider, cli, needsMoto }) => provider !== 'hashicorp/aws' && !cli && !needsMoto);
+  .filter(({ provider, cli }) => provider !== 'hashicorp/aws' && !cli);
+
+// It serves the case of the http provider, in place of the bucket that its prepare.sh fills.
+const release = createServer((_, response) =>
+  response.writeHead(200, { 'content-type': 'text/plain', 'x-request-id': randomUUID() }).end('1.2.3'),
+);
 
 let lab: Lab;
 beforeAll(async () => {
   const providers: Record<string, string[]> = {};
   for (const { provider, from, to } of cases) (providers[provider.split('/')[1]] ??= []).push(from, to);
-  lab = await Lab.open({ providers });
+  await once(release.listen(0, '127.0.0.1'), 'listening');
+  lab = await Lab.open({ providers }, { TF_VAR_endpoint: `http://127.0.0.1:${release.address()['port']}` });
 }, 600_000);
-afterAll(() => lab.close());
+afterAll(() => lab.close().finally(() => release.close()));
 
 async function estateOf(name: string) {
   const source = join(FOLDER, name);
@@ -32,7 +41,7 @@ async function estateOf(name: string) {
   const take = (path: string) => existsSync(join(source, path)) && cp(join(source, path), join(root, 'main.tf'));
   const hook = (script: string) => existsSync(join(source, script)) && execa('bash', ['-eu', script], { cwd: root });
   await cp(source, root, { recursive: true, filter: (path) => !/\.json$|\/(initial|candidate)$/.test(path) });
-  await hook('prepare.sh');
+  if (!read(name).needsMoto) await hook('prepare.sh');
   await take('initial/main.tf');
   await estate.apply('stack');
   await estate.terraform('stack', ['apply', '-refresh-only', '-auto-approve']);

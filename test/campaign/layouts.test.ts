@@ -123,3 +123,24 @@ test('`tfwave lock` proposes lockfiles on a branch, and guesses no version', asy
   expect(['exact', 'local', 'loose'].map((root) => estate.locked(root, 'random'))).toEqual(['3.5.1', '3.6.3', '3.5.1']);
   await estate.terraform('loose', ['init', '-lockfile=readonly']);
 });
+
+test('a repository that commits its state and .terraform works, and a module upgrade among the fixes is flagged', async () => {
+  const module = await Estate.create(lab.folder, lab.env, { 'main.tf': PET });
+  for (const tag of ['v1', 'v2']) {
+    await module.commit();
+    await module.git('tag', tag);
+  }
+  const main = (tag: string) => `module "pets" {\n  source = "git::file://${module.path}?ref=${tag}"\n}\n`;
+  const estate = await lab.estate({ random: '3.6.3' }, { plain: PET, dev: main('v1') }, { '.gitignore': 'modules/\n' });
+  expect(await estate.git('ls-files', 'plain')).toMatch(/\.terraform\/providers[^]*terraform\.tfstate/);
+  const plain = await lab.start(estate, upgrade('random', '3.9.0', 'plain'));
+  expect((await plain.finish()).state).toBe('completed');
+
+  await estate.git('switch', '--create', 'fixes');
+  await estate.commit({ 'dev/main.tf': main('v2') });
+  await estate.git('switch', 'main');
+  const campaign = await lab.start(estate, upgrade('random', '3.9.0', 'dev', [], { change: { fixes: 'fixes' } }));
+  expect(await campaign.causes()).toMatchObject([
+    { needs: 'explanation', summary: expect.stringMatching(/also upgrade a module.*v1.*v2/) },
+  ]);
+});

@@ -6,7 +6,10 @@ import { execa } from 'execa';
 /** A `required_providers` block, from names and constraints. */
 export const versions = (constraints: Record<string, string>) =>
   `terraform {\n  required_providers {\n${Object.entries(constraints)
-    .map(([name, version]) => `    ${name} = {\n      source  = "hashicorp/${name}"\n      version = "${version}" # pinned\n    }\n`)
+    .map(
+      ([name, version]) =>
+        `    ${name} = {\n      source  = "hashicorp/${name}"\n      version = "${version}" # pinned\n    }\n`,
+    )
     .join('')}  }\n}\n`;
 
 /** A git repository of Terraform roots, handled as its owner would: with plain git and plain Terraform. */
@@ -72,7 +75,9 @@ export class Estate {
   /** Whether ordinary CI, on what is checked out, finds nothing to do. */
   async plansClean(root: string, args: string[] = [], env = {}) {
     await this.terraform(root, ['init', '-no-color', '-lockfile=readonly']);
-    const { exitCode } = await this.terraform(root, ['plan', '-detailed-exitcode', '-no-color', ...args], env).catch((error) => error);
+    const { exitCode } = await this.terraform(root, ['plan', '-detailed-exitcode', '-no-color', ...args], env).catch(
+      (error) => error,
+    );
     return exitCode === 0;
   }
 

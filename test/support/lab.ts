@@ -57,7 +57,13 @@ export class Lab {
   }
 
   cli(args: string[], { env = {}, cwd = this.folder } = {}) {
-    return execa(process.execPath, [CLI, ...args], { cwd, env: { ...this.env, ...env }, extendEnv: false, reject: false, all: true });
+    return execa(process.execPath, [CLI, ...args], {
+      cwd,
+      env: { ...this.env, ...env },
+      extendEnv: false,
+      reject: false,
+      all: true,
+    });
   }
 
   /** Roots that pin `providers`, applied and committed. A key of `roots` is a directory, and its value a main.tf. */
@@ -121,7 +127,8 @@ export class Campaign {
   }
 
   get gate() {
-    if (!this.status.gate) throw new Error(`No gate is open: ${this.status.state}, ${this.status.waitingFor}, ${this.status.reason}`);
+    if (!this.status.gate)
+      throw new Error(`No gate is open: ${this.status.state}, ${this.status.waitingFor}, ${this.status.reason}`);
     return this.status.gate;
   }
 
@@ -141,7 +148,8 @@ export class Campaign {
   }
 
   async merge() {
-    if (!this.status.branch) throw new Error(`No merge is due: ${this.status.state}, ${this.status.waitingFor}, ${this.status.reason}`);
+    if (!this.status.branch)
+      throw new Error(`No merge is due: ${this.status.state}, ${this.status.waitingFor}, ${this.status.reason}`);
     await this.estate.git('merge', '--no-edit', this.status.branch);
     return this.decide('resume');
   }
@@ -164,7 +172,19 @@ export class Campaign {
   }
 }
 
-export const upgrade = (provider: string, version: string, canary: string | string[], production: string[] = [], rest = {}) => ({
+export const upgrade = (
+  provider: string,
+  version: string,
+  canary: string | string[],
+  production: string[] = [],
+  rest = {},
+) => ({
   ...rest,
-  change: { provider: `hashicorp/${provider}`, candidate_constraint: version, canary_stack: canary, production_stacks: production, ...rest['change'] },
+  change: {
+    provider: `hashicorp/${provider}`,
+    candidate_constraint: version,
+    canary_stack: canary,
+    production_stacks: production,
+    ...rest['change'],
+  },
 });
