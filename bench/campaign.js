@@ -21,7 +21,11 @@ const isolated = { ...Object.fromEntries(inherited), CHECKPOINT_DISABLE: '1', AW
 
 async function race(label, fleet, scratch, onEnd) {
   const tools = ['temporal', 'terraform', 'terragrunt'];
-  let { env } = await provideToolchain({ tools, providers: { [fleet.provider]: [fleet.from, fleet.to] }, env: isolated });
+  let { env } = await provideToolchain({
+    tools,
+    providers: { [fleet.provider]: [fleet.from, fleet.to] },
+    env: isolated,
+  });
   if (fleet.provider === 'aws') env = { ...env, ...(await startMoto(env, onEnd)) };
   const mirror = /path\s*=\s*"(.*)"/.exec(await readFile(env.TF_CLI_CONFIG_FILE, 'utf8'))[1];
   const original = join(scratch, label);
@@ -32,7 +36,15 @@ async function race(label, fleet, scratch, onEnd) {
     const folder = `${original}-${contestant}`;
     await cp(original, folder, { recursive: true, filter: (path) => !path.endsWith('/.terraform') });
     if (fleet.changes) for (const name of names) await setRevision(join(folder, name), contestant);
-    const work = await CONTESTANTS[contestant]({ folder, names, fleet, env, mirror, onEnd, width: readSettings(env).parallel });
+    const work = await CONTESTANTS[contestant]({
+      folder,
+      names,
+      fleet,
+      env,
+      mirror,
+      onEnd,
+      width: readSettings(env).parallel,
+    });
     const start = performance.now();
     await work();
     seconds[contestant] = (performance.now() - start) / 1000;
@@ -51,7 +63,12 @@ for (const label of values.fleet) {
     const seconds = await race(label, fleet, scratch, (cleanup) => cleanups.unshift(cleanup));
     const ratio = Math.min(...PEERS.map((peer) => seconds[peer] ?? Infinity)) / seconds.tfwave;
     const rounded = Object.entries(seconds).map(([name, value]) => [name, Math.round(value)]);
-    rows[label] = { stacks: fleet.stacks, ...Object.fromEntries(rounded), 'best peer / tfwave': Number(ratio.toFixed(2)), goal: fleet.target };
+    rows[label] = {
+      stacks: fleet.stacks,
+      ...Object.fromEntries(rounded),
+      'best peer / tfwave': Number(ratio.toFixed(2)),
+      goal: fleet.target,
+    };
   } finally {
     for (const cleanup of cleanups) await cleanup();
   }

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
 import { readIfThere } from '../activities/files/read-if-there.js';
 import { cliPins } from '../activities/hcl/cli-pins.js';
-import { findLockEntry, LOCKFILE, readLockfile } from '../activities/hcl/lockfile.js';
+import { findLockEntry, readLockfile } from '../activities/hcl/lockfile.js';
+import { LOCKFILE } from '../domain/terraform/files.js';
 import { compareVersions } from '../domain/versions.js';
 import type { Roster } from './status.js';
 

@@ -1,7 +1,7 @@
 import { WorkflowNotFoundError } from '@temporalio/client';
-import { foldersIn } from '../activities/files/folders-in.js';
 import { readJournal } from '../activities/evidence/journal.js';
 import { EvidenceStore, evidenceFolder } from '../activities/evidence/store.js';
+import { foldersIn } from '../activities/files/folders-in.js';
 import { TfwaveError } from '../domain/errors.js';
 import type { Link } from './link.js';
 import { asTfwaveError } from './published.js';

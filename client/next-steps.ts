@@ -1,7 +1,7 @@
 import type { Footprint } from '../activities/evidence/footprint.js';
-import type { Needs } from '../domain/causes/cause.js';
 import type { GateHeadline, Headline, StackRow } from '../domain/campaign/headline.js';
 import { AMENDMENT_GATE, type Problem, ROLLBACK_GATE } from '../domain/campaign/state.js';
+import type { Needs } from '../domain/causes/cause.js';
 import { listed } from '../domain/wording.js';
 
 export interface NextStep {

@@ -2,9 +2,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
 import { uncommittedFiles } from '../activities/git/repository.js';
 import { findProgram } from '../activities/toolchain/find-program.js';
+import { installAdvice } from '../activities/toolchain/tools.js';
 import { checkId, defaultId } from '../domain/campaign/id.js';
 import { idInUse } from '../domain/campaign/start-request.js';
 import { TfwaveError } from '../domain/errors.js';
+import type { Engine } from '../domain/provider-address.js';
 import { isTerraformFile } from '../domain/terraform/files.js';
 import { ensureRunning } from '../worker/launch.js';
 import { holderOf } from '../worker/process-lock.js';
@@ -68,11 +70,7 @@ export async function startCampaign(link: Link, file: string, options: StartOpti
 }
 
 /** A worker launched now would keep this PATH, and go on failing after the user had mended theirs. */
-async function requireOnPathOfNewWorker(settings: Settings, program: string): Promise<void> {
+async function requireOnPathOfNewWorker(settings: Settings, program: Engine): Promise<void> {
   if (externalTarget(settings) || findProgram(program, settings.env) || (await holderOf(settings.home, 'up'))) return;
-  throw new TfwaveError(
-    'missing-binary',
-    `${program} is not on PATH.`,
-    'Install it, then start again. `tfwave doctor` checks the rest.',
-  );
+  throw new TfwaveError('missing-binary', `${program} is not on PATH.`, installAdvice(program));
 }

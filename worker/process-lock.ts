@@ -1,7 +1,7 @@
+import { existsSync } from 'node:fs';
 import { type FileHandle, readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { existsSync } from 'node:fs';
 import { tryLockFile, withFileLock } from '../activities/files/file-lock.js';
 
 /** The two processes that a home has at most one of. */

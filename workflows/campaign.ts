@@ -1,6 +1,6 @@
 import { condition, continueAsNew, workflowInfo } from '@temporalio/workflow';
-import { type CampaignState, newCampaign } from '../domain/campaign/state.js';
 import type { StartRequest } from '../domain/campaign/start-request.js';
+import { type CampaignState, newCampaign } from '../domain/campaign/state.js';
 import { openWait } from '../domain/campaign/waits.js';
 import { closeCampaign, discardCampaign, freeze, loadEndedCampaign } from './activities.js';
 import { Desk } from './desk.js';

@@ -2,7 +2,7 @@ import { condition, setDefaultSignalHandler } from '@temporalio/workflow';
 import { propose } from '../domain/campaign/amendment.js';
 import { decide } from '../domain/campaign/decide.js';
 import type { Decision } from '../domain/campaign/decision-schema.js';
-import { refuse, type Ruling } from '../domain/campaign/ruling.js';
+import { type Ruling, refuse } from '../domain/campaign/ruling.js';
 import type { Person } from '../domain/campaign/state.js';
 import { freezeAmendment, identify } from './activities.js';
 import { activityFailure, describeFailure } from './failures.js';

@@ -1,6 +1,6 @@
 import type { Headline } from '../domain/campaign/headline.js';
-import type { CampaignState, Explanation } from '../domain/campaign/state.js';
 import type { StartRequest } from '../domain/campaign/start-request.js';
+import type { CampaignState, Explanation } from '../domain/campaign/state.js';
 
 export const CAMPAIGN_WORKFLOW = 'campaign';
 export const READ_VIEW_WORKFLOW = 'readView';

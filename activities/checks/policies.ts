@@ -4,23 +4,13 @@ import { TfwaveError } from '../../domain/errors.js';
 import { shortened } from '../../domain/wording.js';
 import { requireNotKilled } from '../killed.js';
 import type { MadePlan } from '../survey/make-plan.js';
-import { findProgram } from '../toolchain/find-program.js';
+import { requireOnWorker } from '../toolchain/find-program.js';
 import type { Session } from '../workspace/session.js';
 import { checkoutOf } from '../workspace/trees.js';
 
 type Report = Partial<Record<'failures' | 'warnings', { msg: string }[]>>[];
 
 const LONGEST_MESSAGE = 500;
-
-export function findConftest(env: NodeJS.ProcessEnv): string {
-  const conftest = findProgram('conftest', env);
-  if (conftest) return conftest;
-  throw new TfwaveError(
-    'missing-binary',
-    "The contract has policies, but conftest is not on the worker's PATH.",
-    'Install it, and restart the worker.',
-  );
-}
 
 /** A `deny` blocks and a `warn` asks for review. The policies are those of the frozen commit, so no later one weakens them. */
 export async function judgeByPolicies(session: Session, made: MadePlan): Promise<Finding[]> {
@@ -37,7 +27,7 @@ export async function judgeByPolicies(session: Session, made: MadePlan): Promise
     ...policies.map((path) => `--policy=${path}`),
     '-',
   ];
-  const { stdout, stderr, signal } = await execa(findConftest(session.host.env), args, {
+  const { stdout, stderr, signal } = await execa(requireOnWorker('conftest', session.host.env), args, {
     cwd: await checkoutOf(session.host.home, frozen, frozen.commit),
     // A policy can read its environment, and has no use for credentials.
     env: { HOME: session.folder },

@@ -1,7 +1,6 @@
 import { posix } from 'node:path';
 import type { Engine } from '../../domain/provider-address.js';
-import { LOCKFILE } from '../hcl/lockfile.js';
-import { isWithin } from '../hcl/tree-paths.js';
+import { isWithin, LOCKFILE } from '../../domain/terraform/files.js';
 import { textIn } from './root-code.js';
 
 export interface EngineChoice {

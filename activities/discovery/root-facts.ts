@@ -2,9 +2,10 @@ import { posix } from 'node:path';
 import { TfwaveError } from '../../domain/errors.js';
 import type { FoundRoot } from '../../domain/proposal/findings.js';
 import { PROVIDER_SOURCE, shortProviderAddress } from '../../domain/provider-address.js';
+import { LOCKFILE } from '../../domain/terraform/files.js';
 import { withoutCredentials } from '../../domain/url-credentials.js';
 import { exactVersion } from '../../domain/versions.js';
-import { LOCKFILE, readLockfile } from '../hcl/lockfile.js';
+import { readLockfile } from '../hcl/lockfile.js';
 import { isLocalSource, pinsOn } from '../hcl/read-module.js';
 import { type RootCode, textIn } from './root-code.js';
 

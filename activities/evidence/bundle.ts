@@ -8,7 +8,7 @@ import { messageOf, TfwaveError } from '../../domain/errors.js';
 import { sha256 } from '../../domain/hashes.js';
 import { parseJson } from '../../domain/plan/parse-json.js';
 import { bundleFiles } from './bundle-files.js';
-import { openCampaign, OWNERSHIP, type Ownership } from './frozen.js';
+import { OWNERSHIP, type Ownership, openCampaign } from './frozen.js';
 import { LATEST_REVIEW, type LatestReview } from './reviews.js';
 import { EvidenceStore } from './store.js';
 

@@ -1,8 +1,8 @@
 import type { Contract } from '../../domain/contract/schema.js';
 import { targetsOf } from '../../domain/contract/targets.js';
+import { sameProvider } from '../../domain/provider-address.js';
 import { isConfiguration } from '../../domain/terraform/files.js';
 import type { Frozen } from '../evidence/frozen.js';
-import { treeOf } from '../workspace/trees.js';
 import { fewAtATime } from '../files/file-sources.js';
 import { type Fix, readFixes } from '../git/fixes.js';
 import { git, gitBytes } from '../git/git.js';
@@ -10,7 +10,7 @@ import { edited } from '../hcl/edits.js';
 import { factsOf } from '../hcl/file-facts.js';
 import { generatorOf } from '../hcl/move-constraints.js';
 import { providersOf } from '../hcl/read-module.js';
-import { sameProvider } from '../../domain/provider-address.js';
+import { treeOf } from '../workspace/trees.js';
 
 type Source = Pick<Frozen, 'id' | 'repository' | 'commit' | 'fixesCommit' | 'contract'>;
 

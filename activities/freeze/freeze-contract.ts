@@ -3,23 +3,22 @@ import { join } from 'node:path';
 import { resolveStacks, type Stack } from '../../domain/contract/resolve-stacks.js';
 import type { Contract } from '../../domain/contract/schema.js';
 import { targetsOf } from '../../domain/contract/targets.js';
-import { compareVersions } from '../../domain/versions.js';
 import { TfwaveError } from '../../domain/errors.js';
 import { canonicalJson, sha256 } from '../../domain/hashes.js';
 import { withFoundDependencies } from '../../domain/proposal/found-dependencies.js';
-import { findConftest } from '../checks/policies.js';
+import { compareVersions } from '../../domain/versions.js';
 import { remoteStateDependencies } from '../discovery/dependencies.js';
 import type { Frozen, FrozenRoot } from '../evidence/frozen.js';
 import { fewAtATime } from '../files/file-sources.js';
 import { trackedFiles } from '../git/repository.js';
 import { findRoots } from '../hcl/find-roots.js';
-import { readRoot } from '../hcl/read-root.js';
-import { workerEnvironment } from '../terraform/environment.js';
 import { findLockEntry } from '../hcl/lockfile.js';
+import { readRoot } from '../hcl/read-root.js';
 import { findUnits } from '../hcl/read-unit.js';
-import { findTerragrunt } from '../terraform/terragrunt.js';
 import type { Host } from '../host.js';
+import { workerEnvironment } from '../terraform/environment.js';
 import { type Cli, findCli } from '../terraform/version.js';
+import { requireOnWorker } from '../toolchain/find-program.js';
 import { pinnedCli } from '../workspace/pin-change.js';
 import { inputTest } from '../workspace/stack-inputs.js';
 import { checkoutOf, treeOf } from '../workspace/trees.js';
@@ -142,8 +141,8 @@ async function requireClis(host: Host, contract: Contract, checkout: string, roo
 
 /** Finding a script missing only after the canary's apply would be too late. */
 function requireWhatItRuns(host: Host, { checks, policies, terragrunt }: Contract, checkout: string): void {
-  if (policies.length > 0) findConftest(host.env);
-  if (terragrunt) findTerragrunt(host.env);
+  if (policies.length > 0) requireOnWorker('conftest', host.env);
+  if (terragrunt) requireOnWorker('terragrunt', host.env);
   const scripts = checks.flatMap(({ run: [command] = [] }) =>
     command?.includes('/') && !command.startsWith('/') ? [command] : [],
   );

@@ -1,5 +1,5 @@
 import { TfwaveError } from '../../domain/errors.js';
-import { isState, isLitter, isTerraformFile } from '../../domain/terraform/files.js';
+import { isLitter, isState, isTerraformFile } from '../../domain/terraform/files.js';
 import { askGit, gitList, runGit } from './git.js';
 import type { Remote } from './remote.js';
 

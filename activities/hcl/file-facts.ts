@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
+import { sha256 } from '../../domain/hashes.js';
 import { parseHcl } from './parse-hcl.js';
 import { parseJson } from './parse-json.js';
 import { type Item, literalOf, select } from './syntax.js';
@@ -68,7 +68,7 @@ const cache = new LRUCache<string, FileFacts>({ max: 20_000, maxSize: 64 * 2 ** 
 
 export async function factsOf(name: string, text: string): Promise<FileFacts> {
   const json = name.endsWith('.json');
-  const key = `${json}:${createHash('sha256').update(text).digest('base64')}`;
+  const key = `${json}:${sha256(text)}`;
   const known = cache.get(key);
   if (known) return known;
   const facts = await readFacts(text, json);

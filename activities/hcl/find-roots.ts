@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import pLimit from 'p-limit';
 import type { Engine } from '../../domain/provider-address.js';
-import { LOCKFILE } from './lockfile.js';
+import { LOCKFILE } from '../../domain/terraform/files.js';
 import { calledPath, configNames, isLocalSource, readModule } from './read-module.js';
 import { followLinks } from './tree-paths.js';
 

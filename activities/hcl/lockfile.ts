@@ -1,11 +1,10 @@
 import { LRUCache } from 'lru-cache';
 import { TfwaveError } from '../../domain/errors.js';
 import { sameProvider } from '../../domain/provider-address.js';
+import { LOCKFILE } from '../../domain/terraform/files.js';
 import { mergeConstraints } from '../../domain/versions.js';
 import { parseHcl } from './parse-hcl.js';
 import { literalOf, select } from './syntax.js';
-
-export const LOCKFILE = '.terraform.lock.hcl';
 
 export interface LockEntry {
   source: string;

@@ -1,12 +1,12 @@
 import { posix } from 'node:path';
 import { TfwaveError } from '../../domain/errors.js';
 import type { Engine } from '../../domain/provider-address.js';
+import { isOutside } from '../../domain/terraform/files.js';
 import { admits, isConstraint, requireAdmitted, widen } from '../../domain/versions.js';
 import { downloadedModules } from './downloaded-modules.js';
 import { type Edit, edited } from './edits.js';
 import { type ConfigFile, type Pin, pinsOn } from './read-module.js';
 import { modulesOfRoot } from './root-modules.js';
-import { isOutsideRepository } from './tree-paths.js';
 
 export interface ProviderInRoot {
   tree: string;
@@ -92,7 +92,7 @@ function refuseIfNotOurs(pin: Pin, version: string): void {
       `Admit ${version} there, generate again, and name that branch in change.fixes.`,
     );
   }
-  if (isOutsideRepository(pin.file.path)) {
+  if (isOutside(pin.file.path)) {
     throw new TfwaveError(
       'constraint-outside-repository',
       `${problem}, outside the repository.`,

@@ -1,9 +1,10 @@
 import { readdir, readFile } from 'node:fs/promises';
 import { join, posix } from 'node:path';
+import { isWithin } from '../../domain/terraform/files.js';
 import { factsOf } from './file-facts.js';
 import { calledPath, isLocalSource, type Module } from './read-module.js';
 import { MODULE_DIRECTORY } from './syntax.js';
-import { followLinks, ifAbsent, isWithin } from './tree-paths.js';
+import { followLinks, ifAbsent } from './tree-paths.js';
 
 const NOT_INPUTS = new Set(['.git', '.terraform', '.terragrunt-cache', 'node_modules']);
 

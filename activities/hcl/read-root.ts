@@ -1,9 +1,10 @@
 import { readFile } from 'node:fs/promises';
 import { join, posix } from 'node:path';
 import { type Engine, sameProvider } from '../../domain/provider-address.js';
+import { LOCKFILE } from '../../domain/terraform/files.js';
 import { withoutCredentials } from '../../domain/url-credentials.js';
 import type { Backend } from './file-facts.js';
-import { LOCKFILE, readLockfile } from './lockfile.js';
+import { readLockfile } from './lockfile.js';
 import { reachOf } from './reach.js';
 import { isLocalSource, type ModuleCall, pinsOn } from './read-module.js';
 import { modulesOfRoot } from './root-modules.js';

@@ -1,5 +1,6 @@
 import { posix, resolve } from 'node:path';
 import { sameProvider } from '../../domain/provider-address.js';
+import { isWithin } from '../../domain/terraform/files.js';
 import { withoutCredentials } from '../../domain/url-credentials.js';
 import {
   evaluate,
@@ -17,7 +18,7 @@ import { type Body, blocksOf, bodyParser } from './expressions.js';
 import { type Backend, factsOf } from './file-facts.js';
 import { DOWNLOADED } from './find-roots.js';
 import { type ConfigFile, configNames, providersOf } from './read-module.js';
-import { followLinks, isWithin } from './tree-paths.js';
+import { followLinks } from './tree-paths.js';
 import { type Config, openUnit, UNIT_FILE, type UnitFiles } from './unit-config.js';
 
 /** Paths are relative to the repository. */

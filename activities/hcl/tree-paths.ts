@@ -11,11 +11,6 @@ export const ifAbsent =
     throw error;
   };
 
-export const isOutsideRepository = (path: string): boolean => path === '..' || path.startsWith('../');
-
-export const isWithin = (directory: string, path: string): boolean =>
-  directory === '.' ? !isOutsideRepository(path) : path === directory || path.startsWith(`${directory}/`);
-
 /** Where a repository path really leads, and the symlinks on the way. Unlike realpath, the target may be absent. */
 export async function followLinks(tree: string, path: string): Promise<{ real: string; links: string[] }> {
   const links: string[] = [];

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { posix } from 'node:path';
 import { parseDocument } from 'yaml';
+import { isWithin } from '../../domain/terraform/files.js';
 import {
   evaluate,
   type Functions,
@@ -18,7 +19,7 @@ import {
   type Value,
 } from './evaluate.js';
 import { type Body, blocksOf, type ParseBody } from './expressions.js';
-import { ifAbsent, isWithin } from './tree-paths.js';
+import { ifAbsent } from './tree-paths.js';
 
 export const UNIT_FILE = 'terragrunt.hcl';
 

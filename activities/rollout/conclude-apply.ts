@@ -1,10 +1,10 @@
 import { join } from 'node:path';
+import { secretsOfState } from '../../domain/redaction/index.js';
 import { type ApplyOutcome, outcomeOfApply, started, unfinished } from '../../domain/terraform/apply-outcome.js';
 import { faultOf } from '../../domain/terraform/faults.js';
 import { ERRORED_STATE } from '../../domain/terraform/files.js';
 import { diagnosticsOf, readable, type StreamEvent } from '../../domain/terraform/output.js';
 import { isWholeState, providerContent } from '../../domain/terraform/state.js';
-import { secretsOfState } from '../../domain/redaction/index.js';
 import { listed } from '../../domain/wording.js';
 import { retryIfPatient } from '../boundary.js';
 import type { ApplyRecord, Survey } from '../evidence/dossier.js';

@@ -1,5 +1,5 @@
 import type { Comparison } from '../../domain/attribution/comparison.js';
-import { type Direction, type Explanation, ROLLBACK_GATE, type ReviewSummary } from '../../domain/campaign/state.js';
+import { type Direction, type Explanation, type ReviewSummary, ROLLBACK_GATE } from '../../domain/campaign/state.js';
 import type { Cause, ReviewedStack, Verdict } from '../../domain/causes/cause.js';
 import { reviewFleet } from '../../domain/causes/review-fleet.js';
 import { rulesOf } from '../../domain/contract/rules.js';

@@ -2,8 +2,9 @@ import { mkdir, mkdtemp, readdir, readFile, rename, rm, writeFile } from 'node:f
 import { join, resolve } from 'node:path';
 import { execa } from 'execa';
 import { TfwaveError } from '../../domain/errors.js';
+import { LOCKFILE } from '../../domain/terraform/files.js';
 import { withoutCredentials } from '../../domain/url-credentials.js';
-import { LOCKFILE, type LockEntry, readLockfile } from '../hcl/lockfile.js';
+import { type LockEntry, readLockfile } from '../hcl/lockfile.js';
 import { requireNotKilled } from '../killed.js';
 
 /** Where one provider's packages come from, and where they go. */

@@ -1,24 +1,13 @@
-import { TfwaveError } from '../../domain/errors.js';
-import { findProgram } from '../toolchain/find-program.js';
+import { requireOnWorker } from '../toolchain/find-program.js';
 import type { Invocation } from './apply-job.js';
 
 /** Settings that would have Terragrunt run other units, other code or in another place, or change a backend. */
 const OVERRULED =
   /^(TG|TERRAGRUNT)_(ALL|GRAPH|FILTER|SOURCE$|SOURCE_UPDATE|DOWNLOAD|WORKING_DIR|CONFIG$|PROVIDER_CACHE|BACKEND_BOOTSTRAP|LOG_|OUT_DIR|JSON_OUT_DIR|INPUTS_DEBUG|DEBUG|TFPATH|NO_AUTO_INIT)/;
 
-export function findTerragrunt(env: NodeJS.ProcessEnv): string {
-  const terragrunt = findProgram('terragrunt', env);
-  if (terragrunt) return terragrunt;
-  throw new TfwaveError(
-    'missing-binary',
-    "terragrunt is not on the worker's PATH.",
-    'Install it, and restart the worker.',
-  );
-}
-
 /** One of Terragrunt's own commands, with `binary` as its engine. */
 export const terragruntCommand = ({ binary, args, cwd, env }: Invocation): Invocation => ({
-  binary: findTerragrunt(env),
+  binary: requireOnWorker('terragrunt', env),
   args,
   cwd,
   env: {

@@ -1,9 +1,9 @@
-import { createHash } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { link, mkdir, readdir, readFile, realpath, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { execa } from 'execa';
 import { TfwaveError } from '../../domain/errors.js';
+import { sha256 } from '../../domain/hashes.js';
 import { cachedFolder, type Provisioning } from './cache.js';
 import { condaPrefix } from './conda.js';
 import { findProgram } from './find-program.js';
@@ -33,7 +33,7 @@ export async function providerConfig(providers: Record<string, readonly string[]
   if (releases.some(served)) mirrors.push(...ownMirrors);
   const blocks = [...new Set(mirrors)].sort().map((path) => `  filesystem_mirror { path = ${JSON.stringify(path)} }\n`);
   const text = `disable_checkpoint = true\nprovider_installation {\n${blocks.join('')}}\n`;
-  const name = `config-${createHash('sha256').update(text).digest('hex').slice(0, 16)}`;
+  const name = `config-${sha256(text).slice(0, 16)}`;
   const folder = await cachedFolder(name, how.env, async (path) => {
     await mkdir(path);
     await writeFile(join(path, 'terraformrc'), text);

@@ -2,8 +2,8 @@ import { rm, writeFile } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { looksSecret } from '../../domain/contract/secrets.js';
 import { TfwaveError } from '../../domain/errors.js';
-import type { Backend } from '../hcl/file-facts.js';
 import { readIfThere } from '../files/read-if-there.js';
+import type { Backend } from '../hcl/file-facts.js';
 
 export interface LocalState {
   path: string;

@@ -3,9 +3,9 @@ import { readdir } from 'node:fs/promises';
 import { join, posix, relative } from 'node:path';
 import {
   isDefaultStateOf,
+  isLitter,
   isOutside,
   isState,
-  isLitter,
   isTerraformFile,
   isWithin,
 } from '../../domain/terraform/files.js';

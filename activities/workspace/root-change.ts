@@ -5,7 +5,7 @@ import { type Dossier, originOf } from '../evidence/dossier.js';
 import type { Campaign } from '../evidence/frozen.js';
 import { type RootConfig, readRoot } from '../hcl/read-root.js';
 import { type Lock, lockOf } from './lock.js';
-import { type PinChange, changeOfCli, changeOfProviders } from './pin-change.js';
+import { changeOfCli, changeOfProviders, type PinChange } from './pin-change.js';
 import { inputTest, readsOf } from './stack-inputs.js';
 import { checkoutOf, type Side, type Tree, treeOf } from './trees.js';
 

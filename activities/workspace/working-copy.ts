@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { mkdir, rm, writeFile } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
+import { normalPath } from '../../domain/contract/values.js';
 import { TfwaveError } from '../../domain/errors.js';
 import { secretsOfState } from '../../domain/redaction/index.js';
-import { normalPath } from '../../domain/contract/values.js';
 import { foldersAbove, LOCKFILE } from '../../domain/terraform/files.js';
 import { isEncrypted, markOf, type StateMark } from '../../domain/terraform/state.js';
 import { readIfThere } from '../files/read-if-there.js';
@@ -22,8 +22,8 @@ import {
   resolvedBackend,
   stateFileOf,
 } from './backend.js';
-import { withLockEntries } from './lock.js';
 import type { Layout } from './layout.js';
+import { withLockEntries } from './lock.js';
 import type { Session } from './session.js';
 import type { Side } from './trees.js';
 import { linkSurroundings, writeCopy } from './write-copy.js';

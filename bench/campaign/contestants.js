@@ -10,8 +10,15 @@ const CLI = fileURLToPath(new URL('../../dist/client/cli/main.js', import.meta.u
 
 const SURVEY = (plan) => [['validate'], ['plan', `-out=${plan}`], ['show', '-json', plan]];
 const BASELINE = [['init'], ...SURVEY('baseline.tfplan')];
-const CANDIDATE = (mirror) => [['init', '-upgrade'], ['providers', 'lock', `-fs-mirror=${mirror}`], ...SURVEY('candidate.tfplan')];
-const ROLLOUT = [['apply', 'candidate.tfplan'], ['plan', '-detailed-exitcode']];
+const CANDIDATE = (mirror) => [
+  ['init', '-upgrade'],
+  ['providers', 'lock', `-fs-mirror=${mirror}`],
+  ...SURVEY('candidate.tfplan'),
+];
+const ROLLOUT = [
+  ['apply', 'candidate.tfplan'],
+  ['plan', '-detailed-exitcode'],
+];
 
 const bump = (root, { provider, to }) => writeFile(join(root, 'versions.tf'), versionsFile(provider, to));
 
@@ -41,9 +48,15 @@ terraform {
 }
 `;
   for (const name of names) await writeFile(join(folder, name, 'terragrunt.hcl'), unit);
-  const options = { cwd: folder, env: { ...env, TG_TF_PATH: 'terraform', TG_NON_INTERACTIVE: 'true' }, extendEnv: false, stdout: 'ignore' };
+  const options = {
+    cwd: folder,
+    env: { ...env, TG_TF_PATH: 'terraform', TG_NON_INTERACTIVE: 'true' },
+    extendEnv: false,
+    stdout: 'ignore',
+  };
   const run = async (commands, filter = []) => {
-    for (const args of commands) await execa('terragrunt', ['run', '--all', `--parallelism=${width}`, ...filter, '--', ...args], options);
+    for (const args of commands)
+      await execa('terragrunt', ['run', '--all', `--parallelism=${width}`, ...filter, '--', ...args], options);
   };
   return async () => {
     await run(BASELINE);
@@ -57,7 +70,12 @@ terraform {
 async function tfwave({ folder, names, fleet, env, onEnd }) {
   const identity = ['-c', 'user.name=Operator', '-c', 'user.email=ops@example.com'];
   const git = (...args) => execa('git', [...identity, ...args], { cwd: folder });
-  const change = { provider: `hashicorp/${fleet.provider}`, candidate_constraint: fleet.to, canary_stack: names[0], production_stacks: 'stack-*' };
+  const change = {
+    provider: `hashicorp/${fleet.provider}`,
+    candidate_constraint: fleet.to,
+    canary_stack: names[0],
+    production_stacks: 'stack-*',
+  };
   await writeFile(join(folder, 'campaign.yaml'), JSON.stringify({ change }));
   for (const args of [['init'], ['add', '--all'], ['commit', '--message=Fleet']]) await git(...args);
   const options = { cwd: folder, env: { ...env, TFWAVE_HOME: `${folder}-home` }, extendEnv: false };
@@ -71,7 +89,8 @@ async function tfwave({ folder, names, fleet, env, onEnd }) {
         await git('merge', branch);
         await cli('resume', 'bench');
       } else if (waitingFor === 'approval') {
-        if (gate.unexplained.length > 0) await cli('explain', 'bench', ...gate.unexplained, '--reason', 'The pending update');
+        if (gate.unexplained.length > 0)
+          await cli('explain', 'bench', ...gate.unexplained, '--reason', 'The pending update');
         await cli('approve', 'bench', '--digest', gate.digest);
       } else throw new Error(`The campaign stopped: ${reason}`);
       status = await cli('status', 'bench', '--wait');

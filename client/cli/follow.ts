@@ -1,5 +1,5 @@
-import { oneLine } from '../render/terminal.js';
 import { FRAME_MS, progressFrame, progressLines } from '../render/progress.js';
+import { oneLine } from '../render/terminal.js';
 import type { CampaignStatus } from '../status.js';
 import { tfwave } from './campaigns.js';
 import { note, type OutputOptions, print, printable } from './output.js';

@@ -1,6 +1,5 @@
 import type { Cause, Review, Severity } from '../../domain/causes/cause.js';
 import type { Coverage } from '../../domain/coverage.js';
-import { counted, listed } from '../../domain/wording.js';
 import {
   type CauseOptions,
   examplesOf,
@@ -10,6 +9,7 @@ import {
   type Section,
   titleOf,
 } from '../../domain/report/outline.js';
+import { counted, listed } from '../../domain/wording.js';
 import { type Colours, colours, oneLine } from './terminal.js';
 
 export type { CauseOptions } from '../../domain/report/outline.js';

@@ -1,7 +1,7 @@
+import { markdownBlock, renderCausesMarkdown } from '../../domain/report/markdown.js';
 import { counted } from '../../domain/wording.js';
 import type { Diff } from '../diff.js';
 import { paint, renderCauses, unmatchedRuleLines } from './causes.js';
-import { markdownBlock, renderCausesMarkdown } from '../../domain/report/markdown.js';
 import { colours } from './terminal.js';
 
 function overview({ verdict, changes, causes }: Diff): string {

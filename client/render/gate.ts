@@ -3,8 +3,8 @@ import { counted, listed } from '../../domain/wording.js';
 import type { CampaignStatus } from '../status.js';
 import { coverageLines, unmatchedRuleLines } from './causes.js';
 import { atMost, ink, linesOf, section, table } from './layout.js';
-import { oneLine } from './terminal.js';
 import { judgement } from './stacks.js';
+import { oneLine } from './terminal.js';
 
 type Gate = NonNullable<CampaignStatus['gate']>;
 

@@ -2,9 +2,9 @@ import { shortProviderAddress } from '../../domain/provider-address.js';
 import { commandLine } from '../next-steps.js';
 import type { CampaignSummary } from '../status.js';
 import { ink, nextLines, paragraphs, spanOf, table } from './layout.js';
-import { oneLine } from './terminal.js';
 import { tally } from './stacks.js';
 import { standingOf } from './status.js';
+import { oneLine } from './terminal.js';
 
 export function renderList(campaigns: CampaignSummary[], now = Date.now()): string {
   if (campaigns.length === 0) return 'No campaigns yet. `tfwave start FILE` begins one, and `tfwave demo` shows one.';

@@ -1,9 +1,9 @@
 import { startWorker } from '../next-steps.js';
 import type { CampaignStatus, StackStatus } from '../status.js';
 import { ink, nextLines, spanOf } from './layout.js';
-import { oneLine } from './terminal.js';
 import { stackTable, tally } from './stacks.js';
 import { standstillLines, titleOf } from './status.js';
+import { oneLine } from './terminal.js';
 
 const SPINNER = '⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏';
 export const FRAME_MS = 100;

@@ -3,9 +3,9 @@ import { listed } from '../../domain/wording.js';
 import type { CampaignStatus, CampaignSummary } from '../status.js';
 import { gateBlocks } from './gate.js';
 import { indented, ink, linesOf, nextLines, paragraphs, section, spanOf, timeOf } from './layout.js';
-import { oneLine } from './terminal.js';
 import { rollbackBlocks } from './rollback.js';
 import { stackTable, tally } from './stacks.js';
+import { oneLine } from './terminal.js';
 
 const MOST_STACK_LINES = 42;
 

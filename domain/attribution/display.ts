@@ -5,12 +5,12 @@ import {
   child,
   dotted,
   entriesOf,
+  isExactNumber,
   isMap,
   type Path,
   scalarText,
   UNKNOWN,
   type Value,
-  isExactNumber,
 } from '../plan/value.js';
 import { createRedactor, DISTINCTIVE_LENGTH, REDACTED, type Redactor, WORD_LENGTH } from '../redaction/redactor.js';
 import { isSecretName, marksOfPlans, mergeMarks, secretsBySource } from '../redaction/secrets.js';

@@ -1,6 +1,6 @@
 import { listed } from '../wording.js';
 import { objectionTo, presentGate } from './gates.js';
-import { redirect, refuse, type Ruling } from './ruling.js';
+import { type Ruling, redirect, refuse } from './ruling.js';
 import { awaitsApply, surveyAgain } from './stacks.js';
 import { AMENDMENT_GATE, type Amendment, type CampaignState, type StackProgress, unstarted } from './state.js';
 

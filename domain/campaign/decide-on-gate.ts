@@ -1,7 +1,7 @@
 import { counted, listed } from '../wording.js';
 import type { Decision } from './decision-schema.js';
 import { objectionTo, rulesOfGate, samePerson, unexplained, withdrawExplanations } from './gates.js';
-import { accept, redirect, refuse, type Ruling } from './ruling.js';
+import { accept, type Ruling, redirect, refuse } from './ruling.js';
 import { members, surveyAgain } from './stacks.js';
 import { AMENDMENT_GATE, type CampaignState, type Person, ROLLBACK_GATE } from './state.js';
 import { openWait } from './waits.js';

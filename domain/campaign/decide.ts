@@ -1,8 +1,8 @@
 import { counted, listed } from '../wording.js';
-import type { Decision } from './decision-schema.js';
 import { decideOnGate } from './decide-on-gate.js';
+import type { Decision } from './decision-schema.js';
 import { rollbackScope } from './rollback-scope.js';
-import { accept, redirect, refuse, type Ruling } from './ruling.js';
+import { accept, type Ruling, redirect, refuse } from './ruling.js';
 import { awaitsApply, canTurnBack, surveyAgain, takesPart } from './stacks.js';
 import type { CampaignState, Person, StackProgress } from './state.js';
 import { openWait } from './waits.js';

@@ -1,6 +1,6 @@
 import { closest } from 'fastest-levenshtein';
 import { z } from 'zod';
-import { changeSchema, type Contract, contractSchema } from './schema.js';
+import { type Contract, changeSchema, contractSchema } from './schema.js';
 
 export type KeyPath = PropertyKey[];
 

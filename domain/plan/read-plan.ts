@@ -1,5 +1,5 @@
-import { leanPlanDocument, notPlanJson } from './plan-document.js';
 import { type Action, objectKey, type Plan, type PlannedChange, type StateObject, type Transition } from './plan.js';
+import { leanPlanDocument, notPlanJson } from './plan-document.js';
 import { restored } from './repeats.js';
 import {
   canonical,

@@ -1,8 +1,8 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { holderOf } from '../../worker/process-lock.js';
 import { connect } from '../../worker/connection.js';
+import { holderOf } from '../../worker/process-lock.js';
 import { readSettings } from '../../worker/settings.js';
-import { effect, Estate, versions } from '../support/estate.js';
+import { Estate, effect, versions } from '../support/estate.js';
 import { Lab, upgrade } from '../support/lab.js';
 
 let lab: Lab;

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { effect, Estate, versions } from '../support/estate.js';
+import { Estate, effect, versions } from '../support/estate.js';
 import { Lab, upgrade } from '../support/lab.js';
 
 let lab: Lab;

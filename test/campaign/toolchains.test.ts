@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { effect, Estate, versions } from '../support/estate.js';
+import { Estate, effect, versions } from '../support/estate.js';
 import { Lab, upgrade } from '../support/lab.js';
 import { withCliVersion } from '../support/toolchain.js';
 

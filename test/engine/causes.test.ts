@@ -1,11 +1,11 @@
 import { expect, test } from '@jest/globals';
 import { exitCodeOf } from '../../client/diff.js';
 import { renderCauses } from '../../client/render/causes.js';
-import { markdownText, renderCausesMarkdown } from '../../domain/report/markdown.js';
 import { wantsColour } from '../../client/render/terminal.js';
 import { comparePlans } from '../../domain/attribution/compare-plans.js';
 import { reviewFleet } from '../../domain/causes/review-fleet.js';
 import { judgeCoverage } from '../../domain/coverage.js';
+import { markdownText, renderCausesMarkdown } from '../../domain/report/markdown.js';
 import { diffOne, LATER, planOf, stackOf } from './plans.js';
 
 const tier = (address = 'aws_x.a', to = 'hot') => ({ address, before: { tier: 'cool' }, after: { tier: to } });

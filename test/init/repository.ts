@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
+import { trackedFiles } from '../../activities/git/repository.js';
 import { findRoots } from '../../activities/hcl/find-roots.js';
 import { findUnits } from '../../activities/hcl/read-unit.js';
-import { trackedFiles } from '../../activities/git/repository.js';
 import { init } from '../../client/init.js';
 import { readContract } from '../../domain/contract/read-contract.js';
 import { resolveStacks } from '../../domain/contract/resolve-stacks.js';

@@ -2,15 +2,14 @@ import { once } from 'node:events';
 import { mkdtemp, rm } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { execa } from 'execa';
-import { builtFile } from '../../worker/built.js';
 import { connect } from '../../worker/connection.js';
 import { holderOf, type Role } from '../../worker/process-lock.js';
 import { readSettings } from '../../worker/settings.js';
+import { CLI, until } from '../support/lab.js';
 import { toolchain } from '../support/toolchain.js';
 
-export const CLI = builtFile('client/cli/main.js');
+export { CLI };
 
 /** The built command line, with a home of its own. */
 export async function sandbox() {
@@ -54,10 +53,4 @@ export async function sandbox() {
   };
 }
 
-export async function eventually<T>(look: () => Promise<T>): Promise<T> {
-  for (const deadline = Date.now() + 60_000; Date.now() < deadline; await sleep(100)) {
-    const found = await look();
-    if (found) return found;
-  }
-  throw new Error(`Never true: ${String(look)}`);
-}
+export const eventually = <T>(look: () => Promise<T>) => until(String(look), look);

@@ -6,11 +6,12 @@ import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { execa } from 'execa';
 import { strToU8, zipSync } from 'fflate';
-import { entryForRoot, LOCKFILE, lockEntry, readLockfile, withLockEntry } from '../../activities/hcl/lockfile.js';
+import { entryForRoot, lockEntry, readLockfile, withLockEntry } from '../../activities/hcl/lockfile.js';
 import { lockConstraints, moveConstraints } from '../../activities/hcl/move-constraints.js';
 import { resolveLockEntry } from '../../activities/terraform/lock-entry.js';
 import { mirrorFlags } from '../../activities/terraform/provider-mirrors.js';
 import { providerAddress } from '../../domain/provider-address.js';
+import { LOCKFILE } from '../../domain/terraform/files.js';
 import { calls, requires, writeTree } from '../hcl/write-tree.js';
 import { toolchain } from '../support/toolchain.js';
 

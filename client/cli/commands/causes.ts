@@ -1,8 +1,8 @@
 import type { Cause } from '../../../domain/causes/cause.js';
+import { nextStep } from '../../../domain/report/outline.js';
 import { explainCommand } from '../../next-steps.js';
 import { coverageLines, renderCauses, unmatchedRuleLines } from '../../render/causes.js';
 import { paragraphs } from '../../render/layout.js';
-import { nextStep } from '../../../domain/report/outline.js';
 import { tfwave } from '../campaigns.js';
 import { type OutputOptions, respond } from '../output.js';
 

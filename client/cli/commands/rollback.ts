@@ -1,4 +1,4 @@
-import { commandLine, asArgument } from '../../next-steps.js';
+import { asArgument, commandLine } from '../../next-steps.js';
 import { nextLines, paragraphs } from '../../render/layout.js';
 import { rollbackBlocks } from '../../render/rollback.js';
 import { answer, type ReasonOptions, reasonOf, stackName, tfwave } from '../campaigns.js';

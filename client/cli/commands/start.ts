@@ -1,8 +1,8 @@
 import { listed } from '../../../domain/wording.js';
 import { follow } from '../../next-steps.js';
 import { nextLine } from '../../render/layout.js';
-import { oneLine } from '../../render/terminal.js';
 import { renderStatus } from '../../render/status.js';
+import { oneLine } from '../../render/terminal.js';
 import { EXIT_QUEUED, tfwave } from '../campaigns.js';
 import { followCampaign } from '../follow.js';
 import { note, type OutputOptions, print, respond } from '../output.js';
