@@ -21,7 +21,7 @@ export interface Guidance {
 export interface Situation extends Headline {
   gate: (GateHeadline & { causes?: { id: string; needs: Needs; stacks: string[] }[] }) | null;
   campaign?: { repository: string; base: string; remote?: string | undefined } | null;
-  stacks?: Pick<StackRow, 'appliedUnmerged' | 'canTurnBack' | 'touched'>[];
+  stacks?: Pick<StackRow, 'appliedUnmerged' | 'canTurnBack' | 'touched' | 'turnedBack'>[];
   turnedBack?: Pick<Footprint, 'stack' | 'wayBack'>[];
   /** Set when no worker is there: the kind of server that lacks one. */
   noWorker?: 'embedded' | 'external' | null;
@@ -155,7 +155,7 @@ function atPause(situation: Situation): NextStep[] {
   const inDoubt = problems.filter(isInDoubt);
   const shown = (inDoubt.length > 0 ? inDoubt : problems).slice(0, MOST_STACKS);
   const canResume = inDoubt.length === 0 && !branch;
-  const canRollBack = stacks.some(({ touched, canTurnBack }) => touched && canTurnBack);
+  const canRollBack = stacks.some(({ touched, canTurnBack, turnedBack }) => touched && canTurnBack && !turnedBack);
   return [
     ...shown.map(({ stack }) => tfwave('see what happened', 'logs', id, asArgument(stack))),
     ...(canResume ? [tfwave(problems.length > 0 ? 'try again, once it is mended' : 'go on', 'resume', id)] : []),

@@ -48,8 +48,7 @@ export interface CampaignStatus extends CampaignSummary {
 const STATUS_PATIENCE_MS = 3000;
 const WORKER_CHECK_MS = 2000;
 
-const isTurnedBack = ({ canTurnBack, state }: StackRow) =>
-  !canTurnBack && state !== 'skipped' && state !== 'not-needed';
+const isTurnedBack = ({ turnedBack, state }: StackRow) => turnedBack && state !== 'skipped';
 
 export function summaryOf({ headline, rows }: CampaignMemo): CampaignSummary {
   const counts: CampaignSummary['counts'] = {};

@@ -40,7 +40,9 @@ export interface StackRow {
   appliedUnmerged: boolean;
   /** Ordinary CI must leave it alone. */
   held: boolean;
+  /** A rollback would take it in. */
   canTurnBack: boolean;
+  turnedBack: boolean;
 }
 
 const STATE_OF_PROBLEM: Record<Problem['kind'], StackState> = {
@@ -60,10 +62,10 @@ function stateOf({ problem, direction, step, touched, merged }: StackProgress): 
   return step === 'landed' ? 'rolled-back' : 'rolling-back';
 }
 
-const ROW_WIDTH = 4;
+const ROW_WIDTH = 5;
 const RADIX = 36;
 
-/** Four characters a stack, so that 5,000 stacks fit in a memo that can be read with no worker alive. */
+/** Five characters a stack, so that 5,000 stacks fit in a memo that can be read with no worker alive. */
 export const encodeRows = (stacks: StackProgress[]): string =>
   stacks
     .map((stack) => {
@@ -73,6 +75,7 @@ export const encodeRows = (stacks: StackProgress[]): string =>
         VERDICTS.indexOf(stack.verdict),
         RETURN_PATHS.indexOf(stack.returnPath),
         flags.reduce((bits, flag, position) => bits | (Number(flag) << position), 0),
+        Number(stack.direction === 'back'),
       ]
         .map((digit) => digit.toString(RADIX))
         .join('');
@@ -92,6 +95,7 @@ export const decodeRows = (rows: string): StackRow[] =>
       appliedUnmerged: flag(2),
       held: flag(3),
       canTurnBack: flag(4),
+      turnedBack: digit(4) === 1,
     };
   });
 

@@ -99,7 +99,9 @@ test('with the return path `restore`, the backup goes back behind a gate', async
     { wayBack: 'restore', remoteChanges: [] },
   ]);
 
-  await campaign.decide('rollback', { reason, stack: 'dev' });
+  expect((await campaign.decide('rollback', { reason, stack: 'dev' })).turnedBack).toMatchObject([
+    { stack: 'dev', wayBack: 'restore' },
+  ]);
   expect(await campaign.approve()).toMatchObject({
     waitingFor: 'operator',
     reason: expect.stringContaining('rollback is done'),
