@@ -22,7 +22,7 @@ const AWS = (name) => `
 variable "revision" {}
 resource "aws_ssm_parameter" "setting" {
   count = 4
-  name  = "/${name}/setting-\${count.index}"
+  name  = "/bench/${name}/setting-\${count.index}"
   type  = "String"
   value = count.index == 0 ? var.revision : "fixed"
 }
