@@ -21,9 +21,8 @@ export async function runbook(run: Run): Promise<void> {
   await followRunningApplies(run);
   if (state.amendment) await amend(run);
   if (state.turningBack.length > 0 || state.rollbackIsOpen) await rollBack(run);
-  if (state.reopenedFrom || isWhollyRolledBack(state)) {
-    return end(run, isWhollyRolledBack(state) ? 'rolled-back' : (state.reopenedFrom ?? 'aborted'));
-  }
+  const outcome = isWhollyRolledBack(state) ? 'rolled-back' : state.reopenedFrom;
+  if (outcome) return end(run, outcome);
 
   await survey(run, 'forward');
   if (state.surveyOnly) {

@@ -134,6 +134,10 @@ export const writeDossier = (store: EvidenceStore, dossier: Dossier): Promise<vo
 export const effectiveApplies = ({ applies }: Dossier): ApplyRecord[] =>
   applies.filter(({ outcome }) => outcome !== 'refused');
 
+/** Once that is so, no backup can stand for the real objects. */
+export const hasChangedRemotely = (dossier: Dossier): boolean =>
+  effectiveApplies(dossier).some(({ remoteChanges }) => remoteChanges.length > 0);
+
 /** The last survey that saw the stack as it was before the upgrade. */
 export const originOf = ({ surveys }: Dossier): Survey | FailedSurvey | undefined =>
   surveys.findLast(({ direction, baseline }) => direction === 'forward' && baseline);

@@ -4,7 +4,7 @@ import { secretsOfPlans } from '../../domain/redaction/index.js';
 import type { ReturnPath } from '../../domain/return-path.js';
 import { providerContent, sameState } from '../../domain/terraform/state.js';
 import { listed } from '../../domain/wording.js';
-import { effectiveApplies, originOf, type Survey } from '../evidence/dossier.js';
+import { effectiveApplies, hasChangedRemotely, originOf, type Survey } from '../evidence/dossier.js';
 import { tipOf } from '../git/repository.js';
 import type { Host, StackRef } from '../host.js';
 import { inSlot } from '../slots.js';
@@ -107,7 +107,6 @@ async function lookBackAgain(session: Session, survey: Survey, state: State): Pr
   const reads =
     (promised === 'open' && providerContent(state.text) === survey.rehearsed) ||
     (await oldToolchainReads(session, await layOut(session, await tipOf(campaign.frozen), 'baseline'), state.text));
-  const hasChangedRemotely = effectiveApplies(dossier).some(({ remoteChanges }) => remoteChanges.length > 0);
-  dossier.returnPathAfter = reads ? 'open' : hasChangedRemotely ? 'none' : 'restore';
+  dossier.returnPathAfter = reads ? 'open' : hasChangedRemotely(dossier) ? 'none' : 'restore';
   return promised === 'open' && !reads ? dossier.returnPathAfter : undefined;
 }

@@ -1,6 +1,6 @@
 import { judgeReturnPath } from '../../domain/return-path.js';
 import { judgeByPolicies } from '../checks/policies.js';
-import { effectiveApplies, originOf, type PlanEvidence, type Survey } from '../evidence/dossier.js';
+import { effectiveApplies, hasChangedRemotely, originOf, type PlanEvidence, type Survey } from '../evidence/dossier.js';
 import { tipOf } from '../git/repository.js';
 import { readLockfile } from '../hcl/lockfile.js';
 import { type Layout, layOut } from '../workspace/layout.js';
@@ -47,11 +47,10 @@ export async function surveyUpgrade(session: Session, draft: Draft): Promise<Sur
     candidate: made,
   });
   const judged = judgeReturnPath({ baseline: baseline.plan, candidate: made.plan, oldProviderReads: reads });
-  const hasChangedRemotely = effectiveApplies(dossier).some(({ remoteChanges }) => remoteChanges.length > 0);
   return finish(session, draft, {
     action: 'apply',
     baseline: draft.baseline ? await storePlan(session, draft.baseline) : earlier,
-    returnPath: judged === 'restore' && hasChangedRemotely ? 'none' : judged,
+    returnPath: judged === 'restore' && hasChangedRemotely(dossier) ? 'none' : judged,
     findings: [...sideEffectsOfFixes(stack.root, before, after), ...(await judgeByPolicies(session, made))],
     copy,
     layout: after,
