@@ -197,3 +197,14 @@ test.each([
   };
   expect(mocksInUse(dependency, real)).toEqual(mocks);
 });
+
+test.each([
+  [{ kind: 'unknown-outcome' }, true],
+  [{ kind: 'apply' }, true],
+  [{ kind: 'apply', code: 'never-started' }, false],
+])('a stack stopped by %j can be declared applied: %s', (problem, accepted) => {
+  const state = campaign();
+  Object.assign(state.stacks[0], { step: 'surveyed', problem });
+  openWait(state, { kind: 'operator', reason: 'Stopped' }, 0);
+  expect(rule(state, 'resolve', { stack: 'dev', outcome: 'applied' }).accepted).toBe(accepted);
+});

@@ -7,7 +7,7 @@ import { Lab, upgrade } from '../support/lab.js';
 
 let lab: Lab;
 beforeAll(async () => {
-  lab = await Lab.open({ providers: { random: ['3.5.1', '3.6.3', '3.9.0'] } });
+  lab = await Lab.open({ providers: { random: ['3.5.1', '3.6.3', '3.9.0'], local: ['2.1.0'] } });
 }, 600_000);
 afterAll(() => lab.close());
 
@@ -119,4 +119,27 @@ test("a branch in the way is named at the start, not after the canary's apply", 
   const estate = await lab.estate(RANDOM, { dev: PET });
   await estate.git('branch', 'tfwave');
   await expect(lab.start(estate, contract())).rejects.toMatchObject({ code: 'branch-exists' });
+});
+
+test('files written in the copy are named, a stale branch is not offered, and a terminated campaign is not reopened', async () => {
+  const estate = await lab.estate({ ...RANDOM, local: '2.1.0' }, { dev: PET, qa: PET });
+  await estate.commit({
+    'dev/file.tf': 'resource "local_file" "note" {\n  filename = "note.txt"\n  content  = "hello"\n}\n',
+  });
+  const campaign = await lab.start(estate, upgrade('random', '3.6.3', ['dev', 'qa']));
+  expect((await campaign.approve()).notices).toEqual([expect.stringContaining('local_file.note in its working copy')]);
+
+  await estate.git('switch', campaign.status.branch!);
+  expect((await campaign.decide('skip', { stack: 'qa', reason })).reason).toContain('also moves qa');
+
+  const { client, close } = await connect(readSettings(lab.env));
+  await client.workflow.getHandle(campaign.id).terminate().finally(close);
+  expect(await campaign.attempt('rollback', { reason })).toMatchObject({ outcome: 'refused' });
+  expect((await lab.tfwave.status(campaign.id)).state).toBe('aborted');
+});
+
+test('`held` cannot tell in a CI job that names no server', async () => {
+  const { path } = await Estate.create(lab.folder, lab.env, {});
+  const held = (CI: string) => lab.cli(['held', path], { env: { CI, TFWAVE_HOME: '', XDG_DATA_HOME: lab.folder } });
+  expect([(await held('true')).exitCode, (await held('')).exitCode]).toEqual([1, 0]);
 });
